@@ -1,0 +1,15 @@
+/** A fault in what the user gave. Its message is one line that names the cause and the fix. */
+export class InputError extends Error {}
+
+export class PermissionError extends InputError {}
+
+/** The ssh connection is gone. Reading resumes where it stopped once it is back. */
+export class DisconnectedError extends InputError {}
+
+export function errorCode(error: unknown): string | undefined {
+  return error instanceof Error && "code" in error ? String(error.code) : undefined;
+}
+
+export function errorMessage(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

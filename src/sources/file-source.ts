@@ -1,0 +1,120 @@
+import { dirname } from "node:path/posix";
+import { setTimeout as sleep } from "node:timers/promises";
+import { listInWords } from "../text/format.ts";
+import { Catalogue } from "./catalogue.ts";
+import { DisconnectedError, InputError, PermissionError } from "./errors.ts";
+import type { FileSystem } from "./file-system.ts";
+import type { FoundFile, Locator } from "./locate.ts";
+import { logName } from "./log-names.ts";
+import type { Receiver, Source, SourceStatus } from "./source.ts";
+import { Tailer } from "./tailer.ts";
+
+/** kubelet starts a static pod within seconds, once its image is there. */
+export const LATE_AFTER_MS = 30_000;
+/** In a burst, lines are read in batches this far apart. */
+const MIN_REST_MS = 40;
+const MAX_RELISTINGS = 8;
+
+/** Log files on one host, found by locators and read by the tailer. */
+export class FileSource implements Source {
+  readonly name: string;
+  private readonly catalogue: Catalogue;
+  private found: readonly FoundFile[] = [];
+
+  /** `explain` words an error for the user, with the fix. */
+  constructor(
+    private readonly files: FileSystem,
+    locators: readonly Locator[],
+    private readonly explain: (error: InputError) => string,
+    private readonly lateAfterMs = LATE_AFTER_MS,
+  ) {
+    this.catalogue = new Catalogue(files, locators);
+    this.name = listInWords(locators.map(({ name }) => name));
+  }
+
+  async check(): Promise<void> {
+    for (const { entry, onlyContinues } of await this.catalogue.list()) {
+      const file = onlyContinues ? null : await this.files.open(entry);
+      await file?.read(Buffer.alloc(1), 0, entry.path);
+      await file?.close();
+    }
+  }
+
+  async readOnce(receiver: Receiver): Promise<void> {
+    for (const locator of this.catalogue.locators) {
+      if ((await locator.locate()).length === 0) throw new InputError(`cannot find ${locator.missing}`);
+    }
+    const tailer = new Tailer(this.files, receiver, () => {});
+    try {
+      await this.catchUp(tailer);
+    } finally {
+      await tailer.close();
+    }
+  }
+
+  async follow(receiver: Receiver, signal: AbortSignal): Promise<void> {
+    const startedAt = performance.now();
+    let isCatchingUp = true;
+    let doneBytes = 0;
+    const tailer = new Tailer(this.files, receiver, (bytes) => {
+      signal.throwIfAborted();
+      doneBytes += bytes;
+      const totalBytes = this.found.reduce((sum, file) => sum + (file.onlyContinues ? 0 : file.entry.sizeBytes), 0);
+      if (isCatchingUp) receiver.status({ state: "loading", doneBytes, totalBytes });
+    });
+    let alarm = new AbortController();
+    const wake = (): void => alarm.abort();
+    const waker = this.files.waker?.(wake);
+    signal.addEventListener("abort", wake);
+    try {
+      while (!signal.aborted) {
+        alarm = new AbortController();
+        const problem = await this.catchUp(tailer).then(
+          () => null,
+          (error: unknown) => this.problem(error),
+        );
+        tailer.rest(isCatchingUp);
+        isCatchingUp = problem?.state === "disconnected";
+        receiver.status(problem ?? this.status(performance.now() - startedAt));
+        const streams = new Set(this.found.map(({ name }) => name.stream));
+        await waker?.watch([...new Set(this.found.map(({ entry }) => dirname(entry.path)))], (path) =>
+          streams.has(logName(path).stream),
+        );
+        await sleep(MIN_REST_MS);
+        await sleep(this.files.pollMs, null, { signal: alarm.signal }).catch(() => {});
+      }
+    } catch (error) {
+      if (!signal.aborted) throw error;
+    } finally {
+      await waker?.close();
+      await tailer.close();
+    }
+  }
+
+  private async catchUp(tailer: Tailer): Promise<void> {
+    for (let tries = 0; tries < MAX_RELISTINGS; tries++) {
+      this.found = await this.catalogue.list();
+      if (await tailer.read(this.found)) return;
+    }
+  }
+
+  private problem(error: unknown): SourceStatus {
+    if (error instanceof DisconnectedError) return { state: "disconnected", message: error.message };
+    if (error instanceof PermissionError) return { state: "unreadable", message: this.explain(error) };
+    throw error;
+  }
+
+  private status(elapsedMs: number): SourceStatus {
+    const asked = this.found.filter((file) => !file.onlyContinues);
+    const streams = new Set(asked.map(({ name }) => name.origin ?? name.stream));
+    const newest = asked.reduce<FoundFile | undefined>(
+      (best, file) =>
+        best && best.name.stream !== file.name.stream && best.entry.modified > file.entry.modified ? best : file,
+      undefined,
+    );
+    if (newest) return { state: "following", file: streams.size === 1 ? newest.log.name : this.name };
+    const { locators } = this.catalogue;
+    const hints = elapsedMs < this.lateAfterMs ? [] : locators.flatMap(({ lateHints }) => lateHints);
+    return { state: "waiting", message: `waiting for ${listInWords(locators.map(({ missing }) => missing))}`, hints };
+  }
+}

@@ -1,0 +1,52 @@
+/** A run of lines from one writer: a pod folder, a file with its rotations, or one prefix within a file. */
+export interface StreamRef {
+  /** Unique among all inputs. */
+  readonly key: string;
+  /** What to call it until the log gives a member name. */
+  readonly label: string;
+  /** The node or pod that the path or prefix names. Streams that share it are one member's. */
+  readonly origin: string | null;
+  /** The `--ssh` host that it came from. */
+  readonly host: string | null;
+}
+
+export interface LogFile {
+  /** The name quoted in evidence. */
+  readonly name: string;
+  readonly stream: StreamRef;
+  /** Named by the user, rather than found in a folder, so unusable content is an error. */
+  readonly named: boolean;
+}
+
+/** Takes one file's bytes, already gunzipped, in order. */
+export interface ByteSink {
+  /** The buffer may be reused after the call. */
+  write(bytes: Buffer): void;
+  /** Everything written so far has been delivered. `still`: and nothing has been added for a while. */
+  rest(still: boolean): void;
+  /** The rest of the file cannot be read. */
+  cut(reason: string): void;
+  end(): void;
+}
+
+export type SourceStatus =
+  | { readonly state: "loading"; readonly doneBytes: number; readonly totalBytes: number | null }
+  | { readonly state: "waiting"; readonly message: string; readonly hints: readonly string[] }
+  | { readonly state: "following"; readonly file: string }
+  | { readonly state: "unreadable" | "disconnected"; readonly message: string }
+  | { readonly state: "ended" };
+
+export interface Receiver {
+  open(file: LogFile): ByteSink;
+  status(status: SourceStatus): void;
+}
+
+export interface Source {
+  readonly name: string;
+  /** Throws if the input is missing or unreadable, so that this can be said before the screen is taken over. */
+  check(): Promise<void>;
+  /** Reads what is there now. */
+  readOnce(receiver: Receiver): Promise<void>;
+  /** Reads what is there and what is added, until the input ends or `signal` aborts. */
+  follow(receiver: Receiver, signal: AbortSignal): Promise<void>;
+}

@@ -1,0 +1,188 @@
+import { FileGoneError, readChunks } from "./chunks.ts";
+import { PermissionError } from "./errors.ts";
+import type { FileEntry, FileSystem, OpenFile } from "./file-system.ts";
+import { DamagedGzipError, isGzip, plainBytes } from "./gzip.ts";
+import type { FoundFile } from "./locate.ts";
+import type { Receiver } from "./source.ts";
+import { FINGERPRINT_BYTES, Track } from "./track.ts";
+
+/** A writer finishes a line within microseconds, so one left unfinished this long is all there will be. */
+const STILL_MS = 400;
+/** How long a file that was rotated away may still be written to. */
+const LINGER_MS = 10_000;
+/** kubelet keeps five files; a track's content may come back as a .gz until it is older than those. */
+const TRACKS_PER_STREAM = 32;
+
+interface KnownFile {
+  entry: FileEntry;
+  /** Size and modification time when it was last read to its end. */
+  readAs: string;
+  track: Track | null;
+  /** What it held before it was truncated: the same bytes written afresh are new lines. */
+  formerTrack: Track | null;
+  handle: OpenFile | null;
+  activeAt: number;
+}
+
+/** Reads each byte of a changing set of files once, through renames, truncations and compression. */
+export class Tailer {
+  private readonly known = new Map<string, KnownFile>();
+  private tracks: Track[] = [];
+  private readonly scratch: Buffer;
+
+  constructor(
+    private readonly files: FileSystem,
+    private readonly receiver: Receiver,
+    private readonly onRead: (bytes: number) => void,
+  ) {
+    this.scratch = Buffer.allocUnsafe(files.readBytes);
+  }
+
+  /** Reads what is new. False if files changed under it, and the listing should be taken again at once. */
+  async read(found: readonly FoundFile[]): Promise<boolean> {
+    const listed = new Set(found.map(({ entry }) => entry.id));
+    for (const [id, file] of this.known) if (!listed.has(id)) await this.drainOpen(file);
+    const newest = new Map(found.map((file) => [file.name.stream, file]));
+    let denied: PermissionError | undefined;
+    for (const file of found) {
+      try {
+        if (!(await this.readFile(file))) return false;
+      } catch (error) {
+        if (error instanceof FileGoneError) return false;
+        if (!(error instanceof PermissionError)) throw error;
+        if (!file.onlyContinues) denied ??= error;
+      }
+    }
+    await this.release(listed, new Set([...newest.values()].map(({ entry }) => entry.id)));
+    if (denied) throw denied;
+    return true;
+  }
+
+  /** Tells the sinks that they have everything. `isOld`: it was all there before reading began. */
+  rest(isOld: boolean): void {
+    for (const track of this.tracks) {
+      if (track.grewAt === null) continue;
+      const still = performance.now() - track.grewAt >= STILL_MS;
+      track.sink.rest(still || isOld);
+      if (still) track.grewAt = null;
+    }
+  }
+
+  async close(): Promise<void> {
+    for (const track of this.tracks.splice(0)) track.sink.end();
+    for (const file of this.known.values()) await file.handle?.close();
+    this.known.clear();
+  }
+
+  private async readFile(found: FoundFile): Promise<boolean> {
+    const { entry } = found;
+    const file = this.known.get(entry.id) ?? {
+      entry,
+      readAs: "",
+      track: null,
+      formerTrack: null,
+      handle: null,
+      activeAt: 0,
+    };
+    const hasShrunk = entry.sizeBytes < file.entry.sizeBytes;
+    file.entry = entry;
+    this.known.set(entry.id, file);
+    const signature = `${entry.sizeBytes} ${entry.modified}`;
+    if (file.readAs === signature) return true;
+    file.handle ??= await this.files.open(entry);
+    if (!file.handle) return false;
+    file.activeAt = performance.now();
+
+    if (file.track) {
+      const result = await file.track.drain(file.handle, entry.path, this.scratch, this.onRead);
+      if (result === "gone") return false;
+      if (result !== "done") {
+        if (hasShrunk || result === "differs") file.formerTrack = file.track;
+        file.track = null;
+        // If it was copied before it was truncated, the copy must be finished first.
+        return false;
+      }
+    } else if (!(await this.readUnknown(found, file, file.handle))) return false;
+    file.readAs = signature;
+    return true;
+  }
+
+  private async readUnknown(found: FoundFile, file: KnownFile, handle: OpenFile): Promise<boolean> {
+    const { path } = found.entry;
+    const opening = Buffer.alloc(FINGERPRINT_BYTES);
+    const length = await handle.read(opening, 0, path);
+    if (!length) return length === 0;
+    const head = opening.subarray(0, length);
+    if (isGzip(head)) {
+      if (!found.onlyContinues || this.tracks.length > 0) await this.readCompressed(found, handle);
+      return true;
+    }
+    const known = this.trackOpeningLike(head, found, file.formerTrack);
+    let result = await known?.drain(handle, path, this.scratch, this.onRead);
+    file.track = known ?? null;
+    if (!known || result === "differs") {
+      file.track = found.onlyContinues ? null : await this.startTrack(found);
+      result = await file.track?.drain(handle, path, this.scratch, this.onRead);
+    }
+    return result !== "gone";
+  }
+
+  private async readCompressed(found: FoundFile, handle: OpenFile): Promise<void> {
+    const compressed = readChunks(handle, found.entry.path, 0, Buffer.allocUnsafe(this.files.readBytes), this.onRead);
+    let track: Track | undefined;
+    let isNew = false;
+    let position = 0;
+    try {
+      for await (const chunk of plainBytes(compressed)) {
+        track ??= this.trackOpeningLike(chunk, found, null);
+        if (!track && found.onlyContinues) return;
+        isNew ||= !track;
+        track ??= await this.startTrack(found);
+        track.feed(chunk.subarray(Math.max(0, track.offset - position)));
+        position += chunk.length;
+      }
+    } catch (error) {
+      if (!(error instanceof DamagedGzipError)) throw error;
+      // A .gz of content that is already known is merely still being written.
+      if (isNew || (!track && found.log.named)) (track ?? (await this.startTrack(found))).sink.cut(error.message);
+    }
+  }
+
+  private trackOpeningLike(head: Buffer, found: FoundFile, except: Track | null): Track | undefined {
+    return this.tracks.findLast(
+      (track) => track !== except && track.family === found.name.family && track.opensLike(head),
+    );
+  }
+
+  private async startTrack(found: FoundFile): Promise<Track> {
+    const { family, stream } = found.name;
+    // The writer may have added to its old file after the listing, and those lines come first.
+    for (const file of this.known.values()) if (file.track?.stream === stream) await this.drainOpen(file);
+    const earlier = this.tracks.filter((track) => track.stream === stream);
+    for (const track of earlier) track.sink.rest(true);
+    const forgotten = earlier
+      .slice(0, -TRACKS_PER_STREAM)
+      .filter((track) => ![...this.known.values()].some((file) => file.track === track));
+    for (const track of forgotten) track.sink.end();
+    const track = new Track(family, stream, this.receiver.open(found.log));
+    this.tracks = [...this.tracks.filter((kept) => !forgotten.includes(kept)), track];
+    return track;
+  }
+
+  private async drainOpen(file: KnownFile): Promise<void> {
+    if (!file.handle || !file.track) return;
+    const before = file.track.offset;
+    await file.track.drain(file.handle, file.entry.path, this.scratch, this.onRead);
+    if (file.track.offset > before) file.activeAt = performance.now();
+  }
+
+  /** A descriptor on a deleted file keeps its disk space in use. */
+  private async release(listed: ReadonlySet<string>, current: ReadonlySet<string>): Promise<void> {
+    for (const [id, file] of this.known) {
+      if (current.has(id) || (file.track && performance.now() - file.activeAt < LINGER_MS)) continue;
+      await file.handle?.close();
+      file.handle = null;
+      if (!listed.has(id)) this.known.delete(id);
+    }
+  }
+}

@@ -1,0 +1,48 @@
+/**
+ * Only the terminal's own sixteen colours, which its theme has made readable on its background.
+ * Yellow is the one that light themes get wrong, so a yellow badge has black text on it.
+ */
+const CODES = {
+  plain: "",
+  bold: "1",
+  dim: "2",
+  accent: "36",
+  good: "32",
+  warning: "1;33",
+  failure: "1;31",
+  selected: "7",
+  badge: "1;7",
+  warningBadge: "30;43",
+  failureBadge: "1;97;41",
+} as const;
+
+export type Style = keyof typeof CODES;
+
+/** NO_COLOR rules out colour, not emphasis, and the selection must still show. */
+const WITHOUT_COLOR: Readonly<Partial<Record<Style, string>>> = {
+  accent: "",
+  good: "",
+  warning: "1",
+  failure: "1",
+  warningBadge: "1;7",
+  failureBadge: "1;7",
+};
+
+function wrapped(text: string, codes: string): string {
+  return codes === "" || text === ""
+    ? text
+    : `${codes
+        .split(";")
+        .map((code) => `\u001b[${code}m`)
+        .join("")}${text}\u001b[0m`;
+}
+
+/** For printed output, which has no escapes at all without colour. */
+export function paint(text: string, style: Style, color: boolean): string {
+  return color ? wrapped(text, CODES[style]) : text;
+}
+
+/** For the full screen. */
+export function paintCell(text: string, style: Style, color: boolean): string {
+  return wrapped(text, color ? CODES[style] : (WITHOUT_COLOR[style] ?? CODES[style]));
+}
