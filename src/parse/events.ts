@@ -1,0 +1,64 @@
+import type { StreamRef } from "../sources/source.ts";
+import type { Fact, MemberDetails } from "./facts.ts";
+import type { MetricsSample } from "./metrics-sample.ts";
+
+export interface LineRef {
+  readonly source: string;
+  /** From 1. Of the first piece, for a record that was split over several lines. */
+  readonly line: number;
+  /** In the gunzipped, UTF-8 form of the file. */
+  readonly offset: number;
+  /** etcd's own text without its wrapper. Not yet masked: show it through `redact`. */
+  readonly text: string;
+}
+
+export interface LineEvent<Of extends Fact = Fact> {
+  readonly type: "line";
+  /** Epoch milliseconds with the microseconds as a fraction, or NO_TIME. */
+  readonly atMs: number;
+  readonly stream: StreamRef;
+  readonly line: LineRef;
+  readonly fact: Of;
+  readonly details: MemberDetails | null;
+  /** The message under which etcd's log sampler counts this line, if it samples it. */
+  readonly sampledAs: string | null;
+}
+
+/** What was read since the last such event. */
+export interface InputEvent {
+  readonly type: "input";
+  readonly counts: InputCounts;
+  /** Assumptions and losses that the reader should know of. */
+  readonly notes: readonly string[];
+}
+
+export interface InputCounts {
+  lines: number;
+  etcdLines: number;
+  skippedLines: number;
+  damagedLines: number;
+  /** Skipped lines that an etcd client wrote. */
+  clientLines: number;
+  /** Skipped lines in the format of Kubernetes' own components. */
+  klogLines: number;
+}
+
+export interface MetricsEvent {
+  readonly type: "metrics";
+  readonly atMs: number;
+  readonly stream: StreamRef;
+  readonly result:
+    | { readonly ok: true; readonly sample: MetricsSample }
+    | { readonly ok: false; readonly problem: string; readonly unansweredMs: number | null };
+}
+
+export interface TickEvent {
+  readonly type: "tick";
+  readonly atMs: number;
+}
+
+export type StoreEvent = LineEvent | InputEvent | MetricsEvent | TickEvent;
+
+export function noCounts(): InputCounts {
+  return { lines: 0, etcdLines: 0, skippedLines: 0, damagedLines: 0, clientLines: 0, klogLines: 0 };
+}

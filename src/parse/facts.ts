@@ -1,0 +1,91 @@
+import * as z from "zod";
+import { DAY_MS } from "../text/format.ts";
+
+/** A rule hands over NaN for a figure that it could not read, which fails here and counts the line as damaged. */
+const durationMs = z
+  .number()
+  .min(0)
+  .max(365 * DAY_MS);
+const whole = z.number().min(0);
+const memberId = z.string().regex(/^[0-9a-f]{1,16}$/);
+
+function fact<Kind extends string, Shape extends z.ZodRawShape>(kind: Kind, shape: Shape) {
+  return z.object({ kind: z.literal(kind), ...shape });
+}
+
+/** One of the up to three lines that a slow request writes. */
+const requestLine = fact("request", {
+  via: z.enum(["apply", "trace", "stats"]),
+  durationMs,
+  /** How long before the line's own time the request started. */
+  startedAgoMs: z.number(),
+  isWrite: z.boolean(),
+  /** `get`, `list`, `create`, `update`, `delete`, `txn`, `lease revoke` and so on. */
+  operation: z.string(),
+  key: z.string().nullable(),
+  sizeBytes: z.number().nullable(),
+  /** Keys returned or matched by a read. */
+  keyCount: z.number().nullable(),
+  /** Time spent waiting for raft, where the line tells it apart from the request's own work. */
+  raftWaitMs: z.number().nullable(),
+  error: z.string().nullable(),
+  client: z.string().nullable(),
+  revision: z.number().nullable(),
+  thresholdMs: z.number().nullable(),
+});
+
+export const factSchemas = {
+  request: requestLine,
+  fsync: fact("fsync", { durationMs }),
+  "read-loop": fact("read-loop", { durationMs, backlog: z.number() }),
+  "read-retry": fact("read-retry", { waitedMs: durationMs }),
+  "late-heartbeat": fact("late-heartbeat", { gapMs: durationMs }),
+
+  role: fact("role", { role: z.enum(["leader", "follower", "pre-candidate", "candidate"]), term: whole }),
+  leader: fact("leader", { leader: memberId.nullable(), previous: memberId.nullable(), term: whole.nullable() }),
+  /** Further signs of an election that is not getting anywhere. */
+  leaderless: fact("leaderless", { sign: z.enum(["campaign", "stepped-down", "refused", "late-vote"]) }),
+  transfer: fact("transfer", {}),
+  configuration: fact("configuration", { voters: z.array(memberId), learners: z.array(memberId) }),
+  membership: fact("membership", { change: z.enum(["added", "removed", "promoted"]), id: memberId }),
+  peer: fact("peer", {
+    id: memberId,
+    state: z.enum(["active", "inactive", "failing"]),
+    error: z.string(),
+  }),
+
+  /** One start logs its command line and then a banner; either may be missing. */
+  start: fact("start", { isBanner: z.boolean() }),
+  milestone: fact("milestone", { reached: z.enum(["database", "new-raft", "old-raft", "serving"]) }),
+  /** Why a start is not getting further. */
+  blocked: fact("blocked", { reason: z.string() }),
+  stop: fact("stop", { how: z.enum(["signal", "removed", "closed"]), signal: z.string().nullable() }),
+  fatal: fact("fatal", { how: z.enum(["fatal", "panic", "flags"]), error: z.string() }),
+
+  maintenance: fact("maintenance", { job: z.enum(["compaction", "defrag"]), tookMs: durationMs.nullable() }),
+  snapshot: fact("snapshot", { what: z.string() }),
+  condition: fact("condition", {
+    condition: z.enum(["no-space", "corruption", "tls", "clock-drift", "cluster-id-mismatch"]),
+    state: z.enum(["seen", "raised", "cleared"]),
+    detail: z.string(),
+    peer: memberId.nullable(),
+  }),
+
+  /** A line of etcd's that tells only that the process was alive. */
+  other: fact("other", {}),
+};
+
+export type Fact = z.infer<(typeof factSchemas)[keyof typeof factSchemas]>;
+export type FactOf<Kind extends Fact["kind"]> = Extract<Fact, { kind: Kind }>;
+export type RequestLine = FactOf<"request">;
+
+/** What a line says about the member that wrote it, beside its fact. */
+export interface MemberDetails {
+  readonly id?: string | null;
+  readonly clusterId?: string | null;
+  readonly name?: string | null;
+  readonly version?: string | null;
+  readonly quotaBytes?: number | null;
+  readonly databaseBytes?: number | null;
+  readonly databaseInUseBytes?: number | null;
+}

@@ -1,0 +1,151 @@
+import { InputError } from "../sources/errors.ts";
+import type { ByteSink, LogFile } from "../sources/source.ts";
+import { readCriFrame } from "./cri.ts";
+import { newEncodingState, toUtf8 } from "./encoding.ts";
+import { noCounts, type StoreEvent } from "./events.ts";
+import { findRecord } from "./find-record.ts";
+import { gatheredBytes, type LineHandler, newLineState, splitLines, takeUnfinished } from "./lines.ts";
+import { readMessage } from "./messages/index.ts";
+import { newOrderState, OrderGuard } from "./newest-first.ts";
+import { newRecordReaderState, RecordReader } from "./record-reader.ts";
+import { newRejoinState, Rejoiner } from "./rejoin.ts";
+import { newWildTimeState, WildTimeGuard } from "./wild-times.ts";
+
+const NO_BYTES = Buffer.alloc(0);
+const OPEN_BRACE = 123;
+const TOO_LONG_NOTE = "Lines over 16 MiB were skipped and counted as damaged.";
+
+/** Plain data, so that a replay can copy it at a checkpoint and carry on from there later. */
+export function newParserState() {
+  return {
+    encoding: newEncodingState(),
+    lines: newLineState(),
+    rejoin: newRejoinState(),
+    records: newRecordReaderState(),
+    order: newOrderState(),
+    wildTimes: newWildTimeState(),
+  };
+}
+
+export type ParserState = ReturnType<typeof newParserState>;
+
+/** Turns one file's bytes into events. However the bytes are divided among calls, the events are the same. */
+export class FileParser implements ByteSink, LineHandler {
+  private readonly rejoiner: Rejoiner;
+  private readonly order: OrderGuard;
+  private readonly wildTimes: WildTimeGuard;
+
+  constructor(
+    private readonly file: LogFile,
+    private readonly emit: (event: StoreEvent) => void,
+    readonly state: ParserState = newParserState(),
+  ) {
+    const { notes } = state.records;
+    this.wildTimes = new WildTimeGuard(state.wildTimes, notes, emit);
+    this.order = new OrderGuard(state.order, file.name, notes, (event) => this.wildTimes.take(event));
+    const reader = new RecordReader(state.records, file, (event) => this.order.take(event));
+    this.rejoiner = new Rejoiner(state.rejoin, {
+      read: (line, found) => reader.read(line, found),
+      lost: (reason) => this.damage(reason === "too-long" ? TOO_LONG_NOTE : "A split line's last piece is missing."),
+    });
+  }
+
+  write(bytes: Buffer): void {
+    this.split(bytes, false);
+    this.reportInput();
+  }
+
+  rest(still: boolean): void {
+    if (still || this.state.encoding.held.length > 16) this.split(NO_BYTES, true);
+    if (still && this.endsWithWholeRecord()) takeUnfinished(this.state.lines, this);
+    if (still) this.rejoiner.flushWrapped();
+    this.flushEvents(still);
+  }
+
+  cut(reason: string): void {
+    this.split(NO_BYTES, true);
+    const { records } = this.state;
+    const damagedBefore = records.counts.damagedLines;
+    this.finishLines();
+    // The line that was cut in two may have counted itself.
+    records.counts.damagedLines = Math.max(damagedBefore + 1, records.counts.damagedLines);
+    records.notes.add(`${this.file.name}: ${reason}; what came before was read.`);
+    this.flushEvents(true);
+  }
+
+  end(): void {
+    this.split(NO_BYTES, true);
+    this.finishLines();
+    this.flushEvents(true);
+  }
+
+  line(bytes: Buffer, start: number, end: number, number: number, offset: number): void {
+    this.state.records.counts.lines++;
+    const frame = readCriFrame(bytes, start, end);
+    if (!frame) {
+      this.rejoiner.take({ text: bytes.toString("utf8", start, end), frameTime: "", number, offset });
+      return;
+    }
+    const { timeEnd, payloadStart, channel, isPartial } = frame;
+    if (isPartial || (this.rejoiner.hasOpenPieces && this.rejoiner.hasPiecesFor(channel))) {
+      const prefix = `${bytes.toString("latin1", start, timeEnd)} ${channel} `;
+      this.rejoiner.takePiece(channel, bytes.subarray(payloadStart, end), { prefix, number, offset }, !isPartial);
+      return;
+    }
+    const frameTime = bytes[payloadStart] === OPEN_BRACE ? "" : bytes.toString("latin1", start, timeEnd);
+    this.rejoiner.take({ text: bytes.toString("utf8", payloadStart, end), frameTime, number, offset });
+  }
+
+  tooLong(): void {
+    this.state.records.counts.lines++;
+    this.damage(TOO_LONG_NOTE);
+  }
+
+  private split(bytes: Buffer, flush: boolean): void {
+    const { encoding, lines, records } = this.state;
+    const text = toUtf8(encoding, bytes, flush);
+    if (encoding.encoding !== "binary") splitLines(lines, text, encoding.crOnly ? 13 : 10, this);
+    else if (!this.file.named) records.notes.add(`${this.file.name} is a binary file and was left out.`);
+    else
+      throw new InputError(
+        `${this.file.name} is a binary file, not a log; give etcd's log as text or .gz (unpack archives first; for a journal, use journalctl)`,
+      );
+  }
+
+  private finishLines(): void {
+    takeUnfinished(this.state.lines, this);
+    this.rejoiner.abandonPieces();
+    this.rejoiner.flushWrapped();
+  }
+
+  /** JSON shows its own end. A line of text is whole only as far as a rule can tell. */
+  private endsWithWholeRecord(): boolean {
+    const bytes = gatheredBytes(this.state.lines.unfinished);
+    if (!bytes?.length) return false;
+    const found = findRecord(bytes.toString());
+    if (found.kind !== "record" || !found.record.intact) return false;
+    if (found.record.text.endsWith("}")) return true;
+    const reading = readMessage(found.record);
+    return found.record.format !== "zap" && reading.isKnown && !reading.isMalformed;
+  }
+
+  private damage(note: string): void {
+    this.state.records.counts.damagedLines++;
+    this.state.records.notes.add(note);
+  }
+
+  private flushEvents(isWhole: boolean): void {
+    this.order.flush(isWhole);
+    this.wildTimes.flush();
+    this.reportInput();
+  }
+
+  private reportInput(): void {
+    const { records } = this.state;
+    const { counts, notes } = records;
+    if (notes.size === 0 && Object.values(counts).every((count) => count === 0)) return;
+    records.counts = noCounts();
+    this.emit({ type: "input", counts, notes: [...notes] });
+    notes.clear();
+  }
+}
