@@ -1,0 +1,199 @@
+import type { InputEvent, LineEvent, StoreEvent } from "../parse/events.ts";
+import type { Fact, FactOf, MemberDetails } from "../parse/facts.ts";
+import { NO_TIME, SECOND_MS } from "../text/format.ts";
+import { clip } from "../text/safe.ts";
+import { reduceCondition } from "./conditions.ts";
+import { addToFeed, type FeedItem, type News } from "./feed.ts";
+import { cutMaintenance, reduceMaintenance } from "./maintenance.ts";
+import { newMetrics, reduceMetrics } from "./metrics.ts";
+import * as news from "./news.ts";
+import { cutOutages, reduceMembership, reducePeer } from "./peers.ts";
+import { cutGap, noteHeartbeat, type RaftFact, reduceRaft, restartRaft } from "./raft.ts";
+import type { SlowRequest } from "./requests.ts";
+import { route } from "./routing.ts";
+import { endRun, isFailure, placeInRun, type Run } from "./runs.ts";
+import { noteSampling, reduceRequestLine, reduceStallSign } from "./slowness.ts";
+import { addStream, type State, type Stream } from "./state.ts";
+
+/** Told of things as they happen, for output that cannot wait for a snapshot. */
+export interface Observer {
+  /** At its first line. Later lines amend the same object. */
+  request(stream: Stream, request: SlowRequest): void;
+  news(stream: Stream, item: FeedItem): void;
+}
+
+const MAX_NOTES = 20;
+const MAX_NAME_LENGTH = 253;
+
+/** The switch below has narrowed `event.fact`, which TypeScript does not carry over to `event`. */
+function withFact<Of extends Fact>(event: LineEvent, _fact: Of): LineEvent<Of> {
+  return event as LineEvent<Of>;
+}
+
+function noteDetails(stream: Stream, run: Run, details: MemberDetails, atMs: number): void {
+  if (details.id) {
+    stream.id = details.id;
+    run.sawId = true;
+  }
+  stream.clusterId = details.clusterId ?? stream.clusterId;
+  stream.quotaBytes = details.quotaBytes ?? stream.quotaBytes;
+  if (details.name) run.name = clip(details.name, MAX_NAME_LENGTH);
+  if (details.version) run.version = clip(details.version, MAX_NAME_LENGTH);
+  if (details.databaseBytes)
+    stream.database = { atMs, sizeBytes: details.databaseBytes, inUseBytes: details.databaseInUseBytes ?? null };
+}
+
+function leaveProcess(stream: Stream, atMs: number): void {
+  cutGap(stream.raft);
+  cutOutages(stream.peers);
+  cutMaintenance(stream.maintenance, atMs);
+}
+
+function reduceMilestone(stream: Stream, run: Run, event: LineEvent<FactOf<"milestone">>): News | null {
+  const { reached } = event.fact;
+  if (reached === "database") run.databaseMs ??= event.atMs;
+  else if (reached !== "serving") {
+    run.raftMs = event.atMs;
+    run.isFresh = reached === "new-raft";
+    restartRaft(stream.raft, event, run.isFresh);
+  } else if (run.servingMs === null) {
+    run.servingMs = event.atMs;
+    run.blocked = null;
+    return news.servingNews(run, event.atMs);
+  }
+  return null;
+}
+
+function reduceRaftLine(stream: Stream, run: Run, event: LineEvent<RaftFact>): News | null {
+  const { fact } = event;
+  // 3.3 logs the members that it recovers before it starts raft.
+  if (fact.kind === "membership") reduceMembership(stream.peers, fact);
+  else if (run.sawStart && run.raftMs === null) {
+    run.raftMs = event.atMs;
+    restartRaft(stream.raft, event, false);
+  }
+  const reign = reduceRaft(stream.raft, event, stream.id);
+  if (run.end) cutGap(stream.raft);
+  if (!reign) return news.raftNews(fact, run);
+  run.leaderMs ??= event.atMs;
+  return news.reignNews(reign, stream.id);
+}
+
+/** 3.6 does not log that the alarm was disarmed, but it lets no put through while the alarm stands. */
+function noteSuccessfulPut(stream: Stream, event: LineEvent<FactOf<"request">>): News | null {
+  const { fact, atMs, line } = event;
+  if (stream.conditions.length === 0 || fact.error !== null) return null;
+  // Stats name a transaction's operation only if it got a response, but they name a refused Put all the same.
+  if (fact.operation !== "create" && fact.operation !== "update" && (fact.operation !== "put" || fact.via === "stats"))
+    return null;
+  const alarm = stream.conditions.findLast(({ kind }) => kind === "no-space");
+  if (!alarm || alarm.isCleared || alarm.wasRaised || atMs - fact.durationMs < alarm.lastMs + SECOND_MS) return null;
+  reduceCondition(stream.conditions, {
+    fact: { kind: "condition", condition: "no-space", state: "cleared", detail: "", peer: null },
+    atMs,
+    line,
+  });
+  return news.conditionNews(alarm);
+}
+
+function reduceFact(stream: Stream, run: Run, event: LineEvent, counts: boolean, observer?: Observer): News | null {
+  const { fact, atMs, line } = event;
+  switch (fact.kind) {
+    case "request": {
+      const request = counts ? reduceRequestLine(stream.slowness, withFact(event, fact)) : null;
+      if (request) observer?.request(stream, request);
+      return noteSuccessfulPut(stream, withFact(event, fact));
+    }
+    case "fsync":
+    case "read-loop":
+    case "read-retry":
+    case "late-heartbeat":
+      if (fact.kind === "late-heartbeat") noteHeartbeat(stream.raft, stream.id);
+      if (counts) reduceStallSign(stream.slowness, withFact(event, fact));
+      return fact.kind === "fsync" ? news.fsyncNews(fact.durationMs) : null;
+    case "role":
+    case "leader":
+    case "leaderless":
+    case "transfer":
+    case "configuration":
+    case "membership":
+      return reduceRaftLine(stream, run, withFact(event, fact));
+    case "peer": {
+      // A process that is shutting down loses every peer.
+      const outage = run.end ? null : reducePeer(stream.peers, withFact(event, fact), run.sawStart);
+      return outage && !outage.wasNeverUp ? news.peerNews(outage) : null;
+    }
+    case "start":
+      run.sawBanner ||= fact.isBanner;
+      return null;
+    case "milestone":
+      return reduceMilestone(stream, run, withFact(event, fact));
+    case "blocked":
+      run.blocked = { reason: fact.reason, atMs, line };
+      return news.blockedNews(fact.reason);
+    case "stop":
+    case "fatal":
+      if (!endRun(run, withFact(event, fact)) || !run.end) return null;
+      leaveProcess(stream, atMs);
+      // A failed start closes the server first and gives its reason after.
+      return run.end.how === "closed" && run.servingMs === null ? null : news.endNews(run.end, isFailure(run.end));
+    case "maintenance": {
+      const job = reduceMaintenance(stream.maintenance, withFact(event, fact));
+      return job && news.maintenanceNews(job);
+    }
+    case "snapshot":
+      return news.snapshotNews(fact.what);
+    case "condition": {
+      const condition = reduceCondition(stream.conditions, withFact(event, fact));
+      return condition && news.conditionNews(condition);
+    }
+    case "other":
+      return null;
+  }
+}
+
+function announce(stream: Stream, what: News, { atMs, line }: LineEvent, observer?: Observer): void {
+  const item = { ...what, atMs, line, count: 1 };
+  addToFeed(stream.feed, item);
+  observer?.news(stream, item);
+}
+
+/** Lines before `--since` are not counted, but they still tell who the member is and what state it was left in. */
+function reduceLine(state: State, event: LineEvent, observer?: Observer): void {
+  const { atMs } = event;
+  const { sinceMs, untilMs } = state.range;
+  if (untilMs !== null && atMs > untilMs) return;
+  const counts = sinceMs === null || atMs === NO_TIME || atMs >= sinceMs;
+  const stream = route(state, event);
+  const { run, isStart } = placeInRun(stream.runs, event);
+  if (isStart) {
+    leaveProcess(stream, stream.runs.list.at(-2)?.lastMs ?? atMs);
+    Object.assign(stream.peers, { up: [], awaited: [] });
+    if (counts) {
+      stream.runs.starts++;
+      announce(stream, news.STARTED, event, observer);
+    }
+  }
+  if (event.details) noteDetails(stream, run, event.details, atMs);
+  if (event.sampledAs !== null && counts && atMs !== NO_TIME) noteSampling(stream.slowness, event.sampledAs, atMs);
+  const what = reduceFact(stream, run, event, counts, observer);
+  if (what && counts) announce(stream, what, event, observer);
+}
+
+function reduceInput({ input, notes }: State, event: InputEvent): void {
+  for (const name of Object.keys(input) as (keyof typeof input)[]) input[name] += event.counts[name];
+  for (const note of event.notes) if (notes.length < MAX_NOTES && !notes.includes(note)) notes.push(note);
+}
+
+/** Updates the state in place, which copying would make several times slower. The same events always give the same state. */
+export function reduce(state: State, event: StoreEvent, observer?: Observer): void {
+  if (event.type === "line") reduceLine(state, event, observer);
+  else if (event.type === "input") reduceInput(state, event);
+  else if (event.type === "tick") state.tickMs = event.atMs;
+  else {
+    const stream = state.routes.get(event.stream.key) ?? addStream(state, event.stream);
+    stream.metrics ??= newMetrics();
+    if (event.result.ok) stream.id = event.result.sample.id ?? stream.id;
+    reduceMetrics(stream.metrics, stream.slowness.spells, event);
+  }
+}

@@ -1,0 +1,80 @@
+import { type InputCounts, noCounts } from "../parse/events.ts";
+import type { StreamRef } from "../sources/source.ts";
+import { NO_TIME } from "../text/format.ts";
+import type { Condition } from "./conditions.ts";
+import type { FeedItem } from "./feed.ts";
+import type { Maintenance } from "./maintenance.ts";
+import type { Metrics } from "./metrics.ts";
+import { newPeers, type Peers } from "./peers.ts";
+import { newRaft, type Raft } from "./raft.ts";
+import type { Runs } from "./runs.ts";
+import { newSlowness, type Slowness } from "./slowness.ts";
+
+export interface Database {
+  readonly atMs: number;
+  readonly sizeBytes: number;
+  readonly inUseBytes: number | null;
+}
+
+/** What one stream has told. `membersOf` puts the streams of one member together. */
+export interface Stream {
+  readonly ref: StreamRef;
+  id: string | null;
+  clusterId: string | null;
+  quotaBytes: number | null;
+  database: Database | null;
+  readonly runs: Runs;
+  readonly raft: Raft;
+  readonly slowness: Slowness;
+  readonly peers: Peers;
+  readonly conditions: Condition[];
+  readonly maintenance: Maintenance[];
+  readonly feed: FeedItem[];
+  /** Only for a stream of scrapes. */
+  metrics: Metrics | null;
+}
+
+/** `--since` and `--until`. */
+export interface TimeRange {
+  readonly sinceMs: number | null;
+  readonly untilMs: number | null;
+}
+
+export const ALL_TIME: TimeRange = { sinceMs: null, untilMs: null };
+
+/** Plain data: `structuredClone` copies it. */
+export interface State {
+  readonly range: TimeRange;
+  readonly streams: Stream[];
+  /** Where each input stream's lines go now. One file may hold several members' logs, one after another. */
+  readonly routes: Map<string, Stream>;
+  readonly input: InputCounts;
+  readonly notes: string[];
+  /** The time of the latest tick. */
+  tickMs: number;
+}
+
+export function newState(range: TimeRange = ALL_TIME): State {
+  return { range, streams: [], routes: new Map(), input: noCounts(), notes: [], tickMs: NO_TIME };
+}
+
+export function addStream(state: State, ref: StreamRef): Stream {
+  const stream: Stream = {
+    ref,
+    id: null,
+    clusterId: null,
+    quotaBytes: null,
+    database: null,
+    runs: { list: [], starts: 0 },
+    raft: newRaft(),
+    slowness: newSlowness(),
+    peers: newPeers(),
+    conditions: [],
+    maintenance: [],
+    feed: [],
+    metrics: null,
+  };
+  state.streams.push(stream);
+  state.routes.set(ref.key, stream);
+  return stream;
+}
