@@ -1,0 +1,143 @@
+import type { LineRef } from "../../parse/events.ts";
+import type { Member } from "../../store/members.ts";
+import { SLOW_SYNC_MS, type TimedSample } from "../../store/metrics.ts";
+import type { Spell } from "../../store/spells.ts";
+import { formatDuration, formatSpan } from "../../text/format.ts";
+import { highest, subjectOf, sum } from "../cluster.ts";
+import { MEASURE, watchDisk } from "../commands.ts";
+import type { Explanation, MemberSpell, NextStep } from "../finding.ts";
+import {
+  hasPeers,
+  largeRequestsNear,
+  requestsInWords,
+  type Stall,
+  type StallCause,
+  signsOf,
+  slownessEvidence,
+  slownessInWords,
+  suspectsAmong,
+  tellingLine,
+} from "../stall.ts";
+
+/** Under network delay, up to a sixth of the ReadIndex rounds find the apply loop behind; with a slow disk, a third or more. */
+const LAGGING_SHARE = 0.3;
+const MIN_LAGGING_ROUNDS = 3;
+
+/** How strongly a member's own log says that the trouble is on its own host. No delay on the network produces these. */
+export function localSigns({ counts }: Spell): number {
+  const isLagging =
+    counts.laggingReadLoops >= MIN_LAGGING_ROUNDS && counts.laggingReadLoops >= counts.readLoops * LAGGING_SHARE;
+  return (
+    counts.slowApplies +
+    counts.slowLocalReads +
+    counts.lateHeartbeats +
+    counts.unansweredScrapes +
+    (isLagging ? counts.laggingReadLoops : 0)
+  );
+}
+
+function evidenceOf({ spell }: MemberSpell, stall: Stall): LineRef[] {
+  const signs = (["unanswered", "late-heartbeat", "lagging-apply"] as const).flatMap((kind) =>
+    signsOf(spell, kind).slice(0, 1),
+  );
+  return [
+    ...(spell.slowLocally ? [tellingLine(spell.slowLocally)] : []),
+    ...signs.map(({ line }) => line),
+    ...slownessEvidence(stall.whole),
+  ];
+}
+
+function checkCpu(label: string): NextStep {
+  return {
+    advice: `Look for CPU pressure on ${label}: a long run queue (r), steal time (st), swapping (si, so).`,
+    command: "vmstat 1",
+  };
+}
+
+/** The scrapes that cover the stall, if they saw syncs and those took too little time to explain it. */
+function samplesClearingDisk(member: Member, stall: Stall): TimedSample[] | null {
+  const samples =
+    member.metrics?.samples.filter(
+      ({ atMs, sample }) => atMs >= stall.startMs && atMs - (sample.intervalMs ?? 0) <= stall.endMs,
+    ) ?? [];
+  const coveredMs = sum(samples, ({ sample }) => sample.intervalMs ?? 0);
+  const syncs = samples
+    .flatMap(({ sample }) => [sample.latencies.fsync, sample.latencies.commit])
+    .filter((latency) => latency !== null);
+  const count = sum(syncs, (latency) => latency.count);
+  // One slow sync among fast ones could still be the whole of a short stall.
+  const isFast = sum(syncs, ({ sumMs }) => sumMs) < Math.max(SLOW_SYNC_MS, (stall.endMs - stall.startMs) / 4);
+  return count > 0 && isFast && coveredMs >= (stall.endMs - stall.startMs) / 2 ? samples : null;
+}
+
+function frozen(sick: MemberSpell, stall: Stall): Pick<Explanation, "summary" | "confidence" | "nextSteps"> {
+  const { label } = sick.member;
+  return {
+    confidence: "likely",
+    summary: `${label} was frozen for about ${formatSpan(stall.endMs - stall.startMs)}: even its metrics endpoint stopped answering.`,
+    nextSteps: [
+      {
+        advice: `See whether the process on ${label} is stopped (T) or stuck in the kernel (D).`,
+        command: "ps -C etcd -o pid,stat,wchan:20,pcpu",
+      },
+      checkCpu(label),
+    ],
+  };
+}
+
+function explain(sick: MemberSpell, stall: Stall): Explanation {
+  const { member, spell } = sick;
+  const opening = `${member.label} ${slownessInWords(stall)}`;
+  const heartbeatMs = signsOf(spell, "late-heartbeat")[0]?.durationMs ?? 0;
+  const harm =
+    stall.whole.counts.requests === 0 && heartbeatMs > 0
+      ? `no heartbeat for ${formatDuration(heartbeatMs)}`
+      : requestsInWords(stall.whole);
+  const common = {
+    cause: "host-stall",
+    subject: subjectOf(member),
+    suspects: suspectsAmong(
+      largeRequestsNear(stall.whole, [
+        { startMs: stall.startMs, endMs: stall.startMs + (stall.endMs - stall.startMs) / 2 },
+      ]),
+    ),
+    evidence: evidenceOf(sick, stall),
+  } as const;
+  if (spell.counts.unansweredScrapes > 0) return { ...common, ...frozen(sick, stall) };
+  const clean = samplesClearingDisk(member, stall);
+  if (clean) {
+    return {
+      ...common,
+      confidence: "likely",
+      summary: `${opening} (${harm}) while its metrics show fast syncs: it was short of CPU, not disk.`,
+      evidence: [...clean.slice(0, 2).map(({ line }) => line), ...common.evidence],
+      nextSteps: [
+        checkCpu(member.label),
+        {
+          advice:
+            "Raise the CPU request in /etc/kubernetes/manifests/etcd.yaml (kubeadm asks for only 100m), and move other work off the host.",
+        },
+      ],
+    };
+  }
+  return {
+    ...common,
+    confidence: "likely",
+    summary: `${opening} on its own host (${harm}): disk or CPU, the log cannot tell which.`,
+    nextSteps: [...(member.metrics ? [] : [MEASURE]), watchDisk(member.label), checkCpu(member.label)],
+  };
+}
+
+/** One stray sign in a long stall proves little: any busy host has the odd slow apply. */
+const REQUESTS_PER_SIGN = 50;
+
+/** The member with the local signs is to blame, even where its peers log far more slow requests. */
+export const hostStall: StallCause = (stall) => {
+  const sick = highest(stall.members, ({ spell }) => localSigns(spell));
+  if (!sick) return null;
+  const signs = localSigns(sick.spell);
+  if (signs > 0 && signs * REQUESTS_PER_SIGN >= sick.spell.counts.requests) return explain(sick, stall);
+  // A lone voter has nobody to wait for, whatever the trace steps call it.
+  const lone = stall.members.find(({ member }) => hasPeers(member) === false);
+  return lone ? explain(lone, stall) : null;
+};

@@ -1,0 +1,188 @@
+import type { Member } from "../../store/members.ts";
+import type { Gap } from "../../store/raft.ts";
+import { formatSpan, listInWords, plural, SECOND_MS } from "../../text/format.ts";
+import {
+  type Cluster,
+  groupByTime,
+  type Interval,
+  isWithin,
+  subjectById,
+  subjectOf,
+  sum,
+  wasAliveAt,
+} from "../cluster.ts";
+import { ALL_LOGS, CLUSTER_STATUS } from "../commands.ts";
+import { ELECTION_LEAD_MS, TRAILING_MS } from "../fallout.ts";
+import { type Finding, finding, type MemberSpell } from "../finding.ts";
+
+/** An election takes one or two timeouts of 1 to 2 s each; one that is still going after this is not going to succeed. */
+const LEADERLESS_MS = 5 * SECOND_MS;
+/** At a start, the peers may just not be up yet. etcd itself first complains after 7 s. */
+const STUCK_AT_START_MS = 10 * SECOND_MS;
+/** Members that are started one by one, by hand or by kubelet, find each other within this. */
+const NORMAL_START_MS = 60 * SECOND_MS;
+
+interface MemberGap extends Interval {
+  readonly member: Member;
+  readonly gap: Gap;
+  /** No leader has been known since. */
+  readonly isOpen: boolean;
+}
+
+function isTrouble({ gap, startMs, endMs }: MemberGap, previous: MemberGap | undefined): boolean {
+  if (gap.campaigns < 2 && gap.refusals === 0) return false;
+  if (!gap.isAtStart || (previous?.gap.outcome === "cut" && previous.gap.campaigns >= 2 && !previous.gap.isAtStart))
+    return endMs - startMs >= LEADERLESS_MS;
+  return gap.outcome === "elected"
+    ? !gap.isFreshCluster && endMs - startMs >= NORMAL_START_MS
+    : endMs - startMs >= STUCK_AT_START_MS;
+}
+
+function gapsOf(member: Member): MemberGap[] {
+  const gaps = member.streams.flatMap(({ raft }) => raft.gaps);
+  const isRunning = !member.runs.at(-1)?.end;
+  return gaps.map((gap, index) => {
+    const isOpen =
+      isRunning &&
+      gap.outcome !== "elected" &&
+      member.raft.leader === null &&
+      gaps.slice(index + 1).every(({ outcome }) => outcome !== "elected");
+    return { member, gap, startMs: gap.startMs, endMs: gap.lastMs, isOpen };
+  });
+}
+
+/** A member that was writing its log then, and not complaining of having no leader. A dead member's log ends with a leader too. */
+function witnessOfLeader(
+  cluster: Cluster,
+  all: readonly MemberGap[],
+  { member, startMs, endMs }: MemberGap,
+): Member | undefined {
+  const atMs = startMs + Math.min((endMs - startMs) / 2, LEADERLESS_MS);
+  const wasLeaderless = (other: Member): boolean =>
+    all.some(
+      (gap) =>
+        gap.member === other &&
+        gap.startMs <= atMs + ELECTION_LEAD_MS &&
+        (gap.isOpen || gap.endMs >= atMs) &&
+        gap.endMs - gap.startMs > ELECTION_LEAD_MS,
+    );
+  const hadStarted = (other: Member): boolean => other.firstMs <= atMs;
+  return cluster.members.find(
+    (other) => other !== member && hadStarted(other) && wasAliveAt(other, atMs) && !wasLeaderless(other),
+  );
+}
+
+function explainsWaiting(
+  { startMs, endMs }: Interval,
+  isOpen: boolean,
+  isAffected: (member: Member) => boolean,
+): (spell: MemberSpell) => boolean {
+  return ({ member, spell }) => {
+    const untilMs = isAffected(member)
+      ? isOpen
+        ? Number.POSITIVE_INFINITY
+        : endMs + TRAILING_MS
+      : startMs + ELECTION_LEAD_MS;
+    return isWithin(spell.startMs, startMs - ELECTION_LEAD_MS, untilMs);
+  };
+}
+
+function partition(cut: MemberGap, witness: Member): Finding {
+  const { member, gap, startMs, endMs, isOpen } = cut;
+  return finding({
+    cause: "partition",
+    severity: "warning",
+    confidence: "likely",
+    subject: subjectOf(member),
+    startMs,
+    endMs,
+    ongoing: isOpen,
+    summary: `${member.label} ${isOpen ? "has been" : "was"} cut off for ${formatSpan(endMs - startMs)}: it was running but found no leader, while ${witness.label} had one.`,
+    evidence: gap.lines,
+    nextSteps: [
+      {
+        advice: `From ${member.label}, try the other members' peer port, and then the other way round.`,
+        command: "nc -vz -w 3 PEER_ADDRESS 2380",
+      },
+      {
+        advice: `Look for a firewall, route or MTU change on ${member.label} at that time.`,
+        command: "nft list ruleset; ip -s link",
+      },
+    ],
+    explains: explainsWaiting(cut, isOpen, (other) => other === member),
+  });
+}
+
+function whyNoQuorum(
+  cluster: Cluster,
+  gaps: readonly MemberGap[],
+  { startMs, endMs }: Interval,
+): { readonly reason: string; readonly isKnown: boolean } {
+  const outages = gaps
+    .flatMap(({ member }) => member.streams.flatMap(({ peers }) => peers.outages))
+    .filter((outage) => outage.startMs <= endMs && (outage.outcome === "open" || outage.lastMs >= startMs));
+  const gone = [
+    ...new Set(outages.filter(({ refusals }) => refusals > 0).map(({ peer }) => subjectById(cluster, peer).label)),
+  ].sort();
+  if (gone.length > 0)
+    return { reason: `${listInWords(gone)} ${gone.length === 1 ? "is" : "are"} not running`, isKnown: true };
+  if (sum(gaps, ({ gap }) => gap.lateVotes) >= 3)
+    return {
+      reason: "votes arrive only after each election has timed out, so the network between the members is very slow",
+      isKnown: true,
+    };
+  if (cluster.members.length === 1)
+    return { reason: "its peers are down, or it is the one cut off; one log cannot tell", isKnown: false };
+  return { reason: "a majority of the members cannot reach each other", isKnown: true };
+}
+
+function noQuorum(cluster: Cluster, gaps: readonly MemberGap[], interval: Interval): Finding {
+  const isOpen = gaps.some((gap) => gap.isOpen);
+  const { reason, isKnown } = whyNoQuorum(cluster, gaps, interval);
+  const tense = isOpen ? reason : reason.replace(/\bis not/, "was not").replace(/\bare not/, "were not");
+  const elections = plural(
+    sum(gaps, ({ gap }) => gap.campaigns),
+    "failed election",
+  );
+  return finding({
+    cause: "no-quorum",
+    severity: "critical",
+    confidence: isKnown ? "certain" : "likely",
+    subject: null,
+    startMs: interval.startMs,
+    endMs: interval.endMs,
+    ongoing: isOpen,
+    summary: `No leader for ${formatSpan(interval.endMs - interval.startMs)} (${elections}), so nothing ${isOpen ? "can" : "could"} be written: ${tense}.`,
+    evidence: gaps.flatMap(({ gap }) => gap.lines).slice(0, 6),
+    nextSteps: [
+      {
+        advice:
+          "Bring a majority of the voters back: on each host, check that etcd runs and that port 2380 is open to the others.",
+        command: "crictl ps -a --name etcd; ss -ltn 'sport = 2380'",
+      },
+      isKnown ? CLUSTER_STATUS : ALL_LOGS,
+      {
+        advice:
+          "Only if a majority is gone for good: copy the data folder to a safe place, then restore a snapshot or start one survivor with --force-new-cluster.",
+      },
+    ],
+    explains: explainsWaiting(interval, isOpen, () => true),
+  });
+}
+
+/** Members that campaign in vain: cut off if another member had a leader meanwhile, and without a quorum if none had. */
+export function leaderless(cluster: Cluster): Finding[] {
+  const all = cluster.members.flatMap(gapsOf);
+  const findings: Finding[] = [];
+  const unwitnessed: MemberGap[] = [];
+  for (const [index, gap] of all.entries()) {
+    if (!isTrouble(gap, all[index - 1]?.member === gap.member ? all[index - 1] : undefined)) continue;
+    const witness = witnessOfLeader(cluster, all, gap);
+    if (witness) findings.push(partition(gap, witness));
+    else unwitnessed.push(gap);
+  }
+  return [
+    ...findings,
+    ...groupByTime(unwitnessed, (gap) => gap, ELECTION_LEAD_MS).map((group) => noQuorum(cluster, group.items, group)),
+  ];
+}

@@ -1,0 +1,207 @@
+import type { Condition } from "../../store/conditions.ts";
+import type { Member } from "../../store/members.ts";
+import { formatBytes, formatSpan, MINUTE_MS, plural, SECOND_MS } from "../../text/format.ts";
+import { type Cluster, groupBy, groupByTime, subjectById, subjectOf, sum } from "../cluster.ts";
+import { type Explanation, type Finding, finding, type Severity } from "../finding.ts";
+
+interface Sighting {
+  readonly member: Member;
+  readonly condition: Condition;
+}
+
+/** One condition, as all the members that logged it saw it. */
+interface Case {
+  readonly cluster: Cluster;
+  readonly member: Member;
+  readonly condition: Condition;
+  readonly count: number;
+  readonly lengthMs: number;
+  readonly ongoing: boolean;
+}
+
+interface Kind {
+  readonly severity: Severity;
+  /** For one that has no line to say that it is over: how long it must have been quiet. Null for an alarm. */
+  readonly overAfterMs: number | null;
+  readonly explain: (found: Case) => Pick<Explanation, "subject" | "summary" | "nextSteps">;
+}
+
+function noSpace({ cluster, lengthMs, ongoing }: Case): ReturnType<Kind["explain"]> {
+  const quotaBytes = cluster.members.find((member) => member.quotaBytes !== null)?.quotaBytes;
+  const quota = `The database reached its ${quotaBytes ? `${formatBytes(quotaBytes)} ` : ""}quota`;
+  return {
+    subject: null,
+    summary: ongoing
+      ? `${quota}: etcd refuses writes until the NOSPACE alarm is disarmed.`
+      : `${quota}: etcd refused writes for ${formatSpan(lengthMs)}, until the NOSPACE alarm was disarmed.`,
+    nextSteps: [
+      {
+        advice: "Drop the old revisions.",
+        command: `etcdctl compact "$(etcdctl endpoint status -w fields | awk '/"Revision"/ {print $3; exit}')"`,
+      },
+      {
+        advice: "Shrink the file, on one member at a time: the quota counts the file, not what is in use.",
+        command: "etcdctl defrag --command-timeout=5m",
+      },
+      {
+        advice:
+          "Let writes in again. If the file is still near the quota, delete objects or raise --quota-backend-bytes first.",
+        command: "etcdctl alarm disarm",
+      },
+    ],
+  };
+}
+
+function corruption({ cluster, condition }: Case): ReturnType<Kind["explain"]> {
+  return {
+    subject: condition.peer ? subjectById(cluster, condition.peer) : null,
+    summary: `The members' data differ${condition.peer ? `, and ${subjectById(cluster, condition.peer).label} is the one named` : ""}: ${condition.detail}.`,
+    nextSteps: [
+      {
+        advice: "Compare the members' hashes to find the odd one out.",
+        command: "etcdctl endpoint hashkv --cluster -w table",
+      },
+      {
+        advice:
+          "Save a snapshot from a member of the majority. Then remove the odd member, empty its data folder, and add it again.",
+        command: "etcdctl snapshot save backup.db",
+      },
+    ],
+  };
+}
+
+function tlsMeaning(error: string): string {
+  if (error.includes("remote error")) return "the other side refused etcd's certificate";
+  if (error.includes("expired")) return "a certificate has expired or is not yet valid";
+  if (error.includes("unknown authority")) return "the other side's certificate is from a CA that etcd does not trust";
+  if (error.includes("does not look like a TLS handshake")) return "a client spoke plain HTTP to the TLS port";
+  return error.includes("provide a certificate") ? "a client sent no certificate" : "the handshake was refused";
+}
+
+function tls({ member, condition, count }: Case): ReturnType<Kind["explain"]> {
+  const isExpiry = condition.detail.includes("expired");
+  return {
+    subject: subjectOf(member),
+    summary: `${plural(count, "TLS connection")} failed on ${member.label}: ${tlsMeaning(condition.detail)} (${condition.subject}).`,
+    nextSteps: [
+      isExpiry
+        ? {
+            advice:
+              "See which certificate has expired, renew it, and restart what uses it. Check the hosts' clocks too.",
+            command: "kubeadm certs check-expiration",
+          }
+        : {
+            advice: "Check that the client's certificate comes from etcd's CA, and that the client trusts that CA.",
+            command:
+              "openssl verify -CAfile /etc/kubernetes/pki/etcd/ca.crt /etc/kubernetes/pki/apiserver-etcd-client.crt",
+          },
+      { advice: "The address in the evidence tells which client or peer it is." },
+    ],
+  };
+}
+
+function clockDrift({ cluster, member, condition }: Case): ReturnType<Kind["explain"]> {
+  const peer = condition.peer ? subjectById(cluster, condition.peer).label : "a peer";
+  return {
+    subject: subjectOf(member),
+    summary: `The clock of ${member.label} is ${condition.detail} ahead of that of ${peer}; either may be the wrong one.`,
+    nextSteps: [
+      {
+        advice: "Check time synchronisation on both hosts. A very slow reply also shows as drift.",
+        command: "timedatectl; chronyc tracking",
+      },
+    ],
+  };
+}
+
+function mismatch({ member, condition }: Case): ReturnType<Kind["explain"]> {
+  return {
+    subject: subjectOf(member),
+    summary: `${member.label}${member.clusterId ? ` (cluster ${member.clusterId})` : ""} and a peer${condition.detail ? ` (cluster ${condition.detail})` : ""} belong to different clusters, and ignore each other.`,
+    nextSteps: [
+      {
+        advice:
+          "Find the member that was bootstrapped or restored on its own: its cluster ID differs from the others'.",
+        command: "etcdctl endpoint status -w fields | grep ClusterID",
+      },
+      {
+        advice:
+          "Move that member's data folder aside, add it with etcdctl member add, and start it with --initial-cluster-state=existing.",
+      },
+    ],
+  };
+}
+
+const KINDS: Readonly<Record<Condition["kind"], Kind>> = {
+  "no-space": { severity: "critical", overAfterMs: null, explain: noSpace },
+  corruption: { severity: "critical", overAfterMs: null, explain: corruption },
+  // gRPC clients back off for up to two minutes between attempts.
+  tls: { severity: "warning", overAfterMs: 2 * MINUTE_MS, explain: tls },
+  // The prober looks every 30 s.
+  "clock-drift": { severity: "warning", overAfterMs: 65 * SECOND_MS, explain: clockDrift },
+  "cluster-id-mismatch": { severity: "critical", overAfterMs: MINUTE_MS, explain: mismatch },
+};
+
+/** An alarm is the whole cluster's, and stands until any member logs its end, or the metrics show it gone. */
+function alarmEndMs(all: readonly Sighting[], { member, condition }: Sighting): number {
+  if (condition.isCleared) return condition.lastMs;
+  const logged = all
+    .filter((other) => other.condition.isCleared && other.condition.lastMs >= condition.lastMs)
+    .map((other) => other.condition.lastMs);
+  const measured =
+    condition.kind === "no-space"
+      ? member.metrics?.samples.find(({ atMs, sample }) => atMs > condition.lastMs && sample.noSpaceAlarm === false)
+      : undefined;
+  return Math.min(...logged, measured?.atMs ?? Number.POSITIVE_INFINITY);
+}
+
+function findingOf(cluster: Cluster, sightings: readonly Sighting[], startMs: number, clearedMs: number): Finding[] {
+  const [first] = sightings;
+  if (!first) return [];
+  const { kind, subject } = first.condition;
+  const { severity, overAfterMs, explain } = KINDS[kind];
+  const lastMs = Math.max(...sightings.map(({ condition }) => condition.lastMs));
+  const ongoing = overAfterMs === null ? !Number.isFinite(clearedMs) : cluster.nowMs - lastMs < overAfterMs;
+  const endMs = Number.isFinite(clearedMs) ? clearedMs : lastMs;
+  const found = {
+    cluster,
+    ...first,
+    count: sum(sightings, ({ condition }) => condition.count),
+    lengthMs: endMs - startMs,
+    ongoing,
+  };
+  const evidence = sightings.flatMap(({ condition }) => condition.lines).slice(0, 6);
+  return [
+    finding({
+      ...explain(found),
+      cause: kind,
+      severity,
+      confidence: "certain",
+      startMs,
+      endMs,
+      ongoing,
+      variant: subject,
+      evidence,
+    }),
+  ];
+}
+
+/** The troubles that etcd names outright. */
+export function namedConditions(cluster: Cluster): Finding[] {
+  const sightings = cluster.members.flatMap((member) =>
+    member.streams.flatMap(({ conditions }) => conditions.map((condition) => ({ member, condition }))),
+  );
+  const isAlarm = ({ condition }: Sighting): boolean => KINDS[condition.kind].overAfterMs === null;
+  const groups = groupBy(sightings, (seen) =>
+    isAlarm(seen) ? seen.condition.kind : `${seen.condition.kind} ${seen.member.key} ${seen.condition.subject}`,
+  );
+  return [...groups.values()].flatMap((alike) => {
+    const intervalOf = (seen: Sighting): { startMs: number; endMs: number } => ({
+      startMs: seen.condition.startMs,
+      endMs: isAlarm(seen) ? alarmEndMs(alike, seen) : Number.POSITIVE_INFINITY,
+    });
+    return groupByTime(alike, intervalOf, 0).flatMap(({ items, startMs, endMs }) =>
+      findingOf(cluster, items, startMs, endMs),
+    );
+  });
+}

@@ -1,0 +1,17 @@
+import { subjectOf } from "../cluster.ts";
+import { ALL_LOGS, MEASURE } from "../commands.ts";
+import type { Explanation } from "../finding.ts";
+import { requestsInWords, type Stall, slownessEvidence, slownessInWords } from "../stall.ts";
+
+/** What is left: a log that begins mid-run, and so does not even say whether there are peers to wait for. */
+export function unknownCause(stall: Stall): Explanation {
+  const member = stall.members[0]?.member;
+  return {
+    cause: "unknown",
+    confidence: "possible",
+    subject: member ? subjectOf(member) : null,
+    summary: `${member?.label} ${slownessInWords(stall)} (${requestsInWords(stall.whole)}); the log cannot tell disk, CPU and network apart.`,
+    evidence: slownessEvidence(stall.whole),
+    nextSteps: [MEASURE, { ...ALL_LOGS, advice: "If there are other members, read their logs too." }],
+  };
+}

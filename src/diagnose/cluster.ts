@@ -1,0 +1,93 @@
+import type { Member } from "../store/members.ts";
+import { currentSpells } from "../store/slowness.ts";
+import { shortId } from "../text/format.ts";
+import type { MemberSpell, Subject } from "./finding.ts";
+
+/** The members of one cluster whose logs were read, and what is needed to relate them. */
+export interface Cluster {
+  readonly members: readonly Member[];
+  readonly nowMs: number;
+  /** Of all members, by start. */
+  readonly spells: readonly MemberSpell[];
+}
+
+export function clusterOf(members: readonly Member[], nowMs: number): Cluster {
+  const spells = members.flatMap((member) =>
+    member.streams.flatMap(({ slowness }) => currentSpells(slowness).map((spell) => ({ member, spell }))),
+  );
+  return { members, nowMs, spells: spells.sort((a, b) => a.spell.startMs - b.spell.startMs) };
+}
+
+export function subjectOf(member: Member): Subject {
+  return { id: member.id, label: member.label, member };
+}
+
+export function subjectById(cluster: Pick<Cluster, "members">, id: string): Subject {
+  const member = cluster.members.find((candidate) => candidate.id === id);
+  return member ? subjectOf(member) : { id, label: `member ${shortId(id)}`, member: null };
+}
+
+export function isSameSubject(a: Subject | null, b: Subject | null): boolean {
+  return a?.id === b?.id && a?.member === b?.member;
+}
+
+export function isWithin(atMs: number, fromMs: number, toMs: number): boolean {
+  return atMs >= fromMs && atMs <= toMs;
+}
+
+export interface Interval {
+  readonly startMs: number;
+  readonly endMs: number;
+}
+
+/** Items whose intervals overlap, or lie within `gapMs` of each other, oldest first. */
+export function groupByTime<Item>(
+  items: readonly Item[],
+  intervalOf: (item: Item) => Interval,
+  gapMs: number,
+): (Interval & { readonly items: Item[] })[] {
+  const groups: { startMs: number; endMs: number; items: Item[] }[] = [];
+  for (const item of items.toSorted((a, b) => intervalOf(a).startMs - intervalOf(b).startMs)) {
+    const { startMs, endMs } = intervalOf(item);
+    const last = groups.at(-1);
+    if (last && startMs <= last.endMs + gapMs) {
+      last.items.push(item);
+      last.endMs = Math.max(last.endMs, endMs);
+    } else groups.push({ startMs, endMs, items: [item] });
+  }
+  return groups;
+}
+
+export function groupBy<Item, Key>(items: readonly Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) {
+    const group = groups.get(keyOf(item));
+    if (group) group.push(item);
+    else groups.set(keyOf(item), [item]);
+  }
+  return groups;
+}
+
+/** The first of those that score highest. */
+export function highest<Item>(items: readonly Item[], score: (item: Item) => number): Item | undefined {
+  return items.reduce<Item | undefined>(
+    (best, item) => (best === undefined || score(item) > score(best) ? item : best),
+    undefined,
+  );
+}
+
+export function sum<Item>(items: readonly Item[], value: (item: Item) => number): number {
+  return items.reduce((total, item) => total + value(item), 0);
+}
+
+/** The leader that a member knew of at a time, if its log says. */
+export function leaderAt(member: Member, atMs: number): string | null {
+  return member.streams.flatMap(({ raft }) => raft.reigns).findLast((reign) => reign.atMs <= atMs)?.leader ?? null;
+}
+
+/** A quiet member may be alive too, but only a later line from the same process proves it. */
+export function wasAliveAt(member: Member, atMs: number): boolean {
+  return member.runs.some(
+    (run) => (!run.sawStart || run.first.atMs <= atMs) && Math.min(run.lastMs, run.end?.atMs ?? run.lastMs) >= atMs,
+  );
+}

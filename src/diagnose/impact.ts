@@ -1,0 +1,74 @@
+import type { LeaseRenewal } from "../store/spells.ts";
+import { formatDuration, formatSpan, plural } from "../text/format.ts";
+import { withoutRoot } from "../text/kubernetes-keys.ts";
+import { highest, sum } from "./cluster.ts";
+import type { MemberSpell } from "./finding.ts";
+
+/** kube-apiserver's limit on its health read of etcd. */
+const HEALTH_LIMIT = "2s";
+/** That of kube-controller-manager and kube-scheduler. */
+export const DEFAULT_LEASE_DEADLINE_MS = 10_000;
+
+/** What the slow requests did to their clients. */
+export interface Impact {
+  readonly slowRequests: number;
+  readonly failedRequests: number;
+  readonly maxMs: number | null;
+  /** etcd's sampler dropped lines meanwhile. */
+  readonly isLowerBound: boolean;
+  readonly failedHealthChecks: number;
+  readonly slowestLease: LeaseRenewal | null;
+}
+
+export interface LeaseDeadline {
+  readonly ms: number;
+  /** Nobody said what it is on this cluster. */
+  readonly isAssumed: boolean;
+}
+
+export function impactOf(spells: readonly MemberSpell[]): Impact {
+  const leases = spells.map(({ spell }) => spell.worstLease).filter((lease) => lease !== null);
+  const wasSampled = ({ member, spell }: MemberSpell): boolean =>
+    member.streams.some(({ slowness }) =>
+      slowness.sampledAtMs.some((atMs) => atMs >= spell.startMs && atMs <= spell.endMs + 1000),
+    );
+  return {
+    slowRequests: sum(spells, ({ spell }) => spell.counts.requests),
+    failedRequests: sum(spells, ({ spell }) => spell.counts.failed),
+    maxMs: Math.max(0, ...spells.map(({ spell }) => spell.worst[0]?.durationMs ?? 0)) || null,
+    isLowerBound: spells.some(wasSampled),
+    failedHealthChecks: sum(spells, ({ spell }) => spell.counts.failedHealthChecks),
+    slowestLease: highest(leases, ({ totalMs }) => totalMs) ?? null,
+  };
+}
+
+export function requestsSentence({ slowRequests, failedRequests, maxMs, isLowerBound }: Impact): string | null {
+  if (maxMs === null) return null;
+  const failed = failedRequests > 0 ? `; ${failedRequests} failed` : "";
+  return `${isLowerBound ? "At least " : ""}${plural(slowRequests, "slow request")}, the worst ${formatDuration(maxMs)}${failed}.`;
+}
+
+/** A renewal that used less of its deadline than this is not worth a sentence. */
+const NOTABLE_SHARE = 0.1;
+
+export function kubernetesSentences(
+  { failedHealthChecks, slowestLease, isLowerBound }: Impact,
+  deadline: LeaseDeadline,
+): string[] {
+  const sentences: string[] = [];
+  if (failedHealthChecks > 0) {
+    sentences.push(
+      `${isLowerBound ? "At least " : ""}${plural(failedHealthChecks, "apiserver health check")} failed the ${HEALTH_LIMIT} limit.`,
+    );
+  }
+  if (slowestLease && slowestLease.totalMs >= deadline.ms * NOTABLE_SHARE) {
+    const name = withoutRoot(slowestLease.key).split("/").at(-1);
+    const limit = `${deadline.isAssumed ? "an assumed" : "its"} ${formatSpan(deadline.ms)} deadline`;
+    const outcome =
+      slowestLease.totalMs >= deadline.ms
+        ? `over ${limit}: its holder has probably lost leadership`
+        : `against ${limit}`;
+    sentences.push(`Renewing the ${name} lease took ${formatDuration(slowestLease.totalMs)}, ${outcome}.`);
+  }
+  return sentences;
+}
