@@ -1,0 +1,113 @@
+import { createReadStream, fstatSync, openSync, statSync } from "node:fs";
+import { Socket } from "node:net";
+import type { Readable } from "node:stream";
+import { InputError } from "../sources/errors.ts";
+import { FileSource } from "../sources/file-source.ts";
+import type { FileSystem } from "../sources/file-system.ts";
+import { localFiles } from "../sources/local-files.ts";
+import { type Locator, pathLocator, podLogLocator } from "../sources/locate.ts";
+import { localEndpoint, type MetricsEndpoint, remoteEndpoint } from "../sources/metrics-fetch.ts";
+import { PipeSource } from "../sources/pipe-source.ts";
+import { fileRecordings, pipeRecording, type Recording } from "../sources/recording.ts";
+import type { Source } from "../sources/source.ts";
+import { sshFiles } from "../sources/ssh-files.ts";
+import { SshShell } from "../sources/ssh-shell.ts";
+import { explainError } from "./explain-error.ts";
+import { metricsUrlsOf, type Options } from "./options.ts";
+
+const POD_LOGS = "/var/log/pods";
+const STDIN = "standard input";
+
+interface Pipe {
+  readonly name: string;
+  readonly input: Readable;
+}
+
+/** What the command line asks to be read. */
+export interface Inputs {
+  readonly name: string;
+  /** Files or a pipe that the user handed over, as opposed to a live host's pod logs. */
+  readonly isCapture: boolean;
+  readonly endpoints: readonly MetricsEndpoint[];
+  sources(): Source[];
+  /** `patient`: wait for a pipe's end, however long it takes. */
+  recordings(patient: boolean): Promise<Recording[]>;
+}
+
+/** `/dev/null` and a terminal are character devices, and are no source. */
+function isStdinPiped(): boolean {
+  try {
+    const stats = fstatSync(0);
+    return stats.isFIFO() || stats.isFile() || stats.isSocket();
+  } catch {
+    return false;
+  }
+}
+
+function pipeAt(path: string): Pipe | null {
+  if (path === "-" || path === "/dev/stdin") return { name: STDIN, input: process.stdin };
+  let stats: ReturnType<typeof statSync>;
+  try {
+    stats = statSync(path);
+  } catch {
+    // Opening it as a file will say what is wrong.
+    return null;
+  }
+  // Read as a file, a pipe would block a thread that cannot be stopped, and quitting would hang.
+  if (stats.isFIFO())
+    return { name: path, input: new Socket({ fd: openSync(path, "r"), readable: true, writable: false }) };
+  return stats.isCharacterDevice() ? { name: path, input: createReadStream(path) } : null;
+}
+
+async function locatorsOn(
+  files: FileSystem,
+  paths: readonly string[],
+  podLogs: string | undefined,
+): Promise<Locator[]> {
+  const locators = podLogs === undefined ? [] : [podLogLocator(files, podLogs)];
+  for (const path of paths) locators.push(await pathLocator(files, path));
+  return locators;
+}
+
+export async function openInputs(args: readonly string[], options: Options): Promise<Inputs> {
+  const isRemote = options.ssh.length > 0;
+  const readsStdin = args.length === 0 && !isRemote && options.podLogs === undefined && isStdinPiped();
+  const given = [...new Set(readsStdin ? ["-"] : args)];
+  const podLogs = options.podLogs ?? (given.length === 0 ? POD_LOGS : undefined);
+  if (isRemote && given.includes("-"))
+    throw new InputError("--ssh reads files on the remote host; it cannot be combined with -");
+  const pipes = isRemote ? [] : given.map((path) => [path, pipeAt(path)] as const).filter(([, pipe]) => pipe !== null);
+  const paths = given.filter((path) => !pipes.some(([piped]) => piped === path));
+  const opened = pipes.flatMap(([, pipe]) => pipe ?? []);
+
+  const shells = [...new Set(options.ssh)].map((destination) => new SshShell(destination, options.sudo));
+  for (const shell of shells) process.once("exit", () => shell.close());
+  const hosts: { readonly files: FileSystem; readonly locators: Locator[] }[] = [];
+  // One host at a time, so that each password or host-key prompt has the terminal to itself.
+  for (const files of isRemote ? shells.map(sshFiles) : [localFiles]) {
+    const locators = await locatorsOn(files, paths, podLogs);
+    if (locators.length > 0) hosts.push({ files, locators });
+  }
+
+  const names = [
+    ...hosts.flatMap(({ locators }) => locators.map(({ name }) => name)),
+    ...opened.map(({ name }) => name),
+  ];
+  return {
+    name: names.length > 2 ? `${names[0]} and ${names.length - 1} more` : names.join(" and "),
+    isCapture: podLogs === undefined && !isRemote,
+    endpoints: metricsUrlsOf(options).flatMap((url) =>
+      isRemote ? shells.map((shell) => remoteEndpoint(shell, url)) : localEndpoint(url),
+    ),
+    sources: () => [
+      ...hosts.map(({ files, locators }) => new FileSource(files, locators, explainError)),
+      ...opened.map(({ name, input }) => new PipeSource(name, input)),
+    ],
+    async recordings(patient) {
+      const recordings: Recording[] = [];
+      for (const { files, locators } of hosts) recordings.push(...(await fileRecordings(files, locators)));
+      for (const { name, input } of opened) recordings.push(await pipeRecording(name, input, patient));
+      return recordings;
+    },
+  };
+}

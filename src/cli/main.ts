@@ -1,0 +1,48 @@
+import { existsSync } from "node:fs";
+import { CommanderError } from "commander";
+import { InputError } from "../sources/errors.ts";
+import { explainError } from "./explain-error.ts";
+import { endQuietlyOnClosedPipe, flushed } from "./output.ts";
+import { buildProgram, COMMAND_NAMES, type CommandName } from "./program.ts";
+
+const BAD_INPUT = 2;
+
+/** Loaded on demand, so that `--help` pays for none of them. */
+const RUNNERS = {
+  watch: async () => (await import("./watch.ts")).watch,
+  replay: async () => (await import("./replay.ts")).replay,
+  report: async () => (await import("./report.ts")).report,
+  demo: async () => (await import("./demo.ts")).demo,
+} satisfies Record<CommandName, unknown>;
+
+/** `watch` is the default command, so a mistyped command would be taken for a missing file. */
+async function refuseMistypedCommand(word: string | undefined): Promise<void> {
+  if (!word || !/^[a-z]+$/i.test(word) || existsSync(word) || process.argv[2] !== word) return;
+  const { closest, distance } = await import("fastest-levenshtein");
+  const meant = closest(word.toLowerCase(), COMMAND_NAMES);
+  if (distance(word.toLowerCase(), meant) <= 2)
+    throw new InputError(`unknown command '${word}' (Did you mean ${meant}?)`);
+}
+
+function fail(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : BAD_INPUT;
+  process.stderr.write(`etcdscope: ${explainError(error)}\n`);
+  if (process.env.ETCDSCOPE_DEBUG && error instanceof Error) process.stderr.write(`${error.stack}\n`);
+  return BAD_INPUT;
+}
+
+async function main(): Promise<number> {
+  let exitCode = 0;
+  await buildProgram(async (name, args, rawOptions) => {
+    if (name === "watch") await refuseMistypedCommand(args[0]);
+    const options = (await import("./options.ts")).checkOptions(rawOptions);
+    exitCode = await (await RUNNERS[name]())(args, options);
+  }).parseAsync(process.argv, { from: "node" });
+  return exitCode;
+}
+
+endQuietlyOnClosedPipe();
+process.on("uncaughtException", (error) => process.exit(fail(error)));
+const exitCode = await main().catch(fail);
+await flushed();
+process.exit(exitCode);

@@ -1,0 +1,92 @@
+import * as z from "zod";
+import { DEFAULT_LEASE_DEADLINE_MS, type LeaseDeadline } from "../diagnose/impact.ts";
+import { parseDuration } from "../parse/duration.ts";
+import { parseTimestamp } from "../parse/timestamp.ts";
+import { InputError } from "../sources/errors.ts";
+import { KUBEADM_METRICS_URL } from "../sources/metrics-fetch.ts";
+import { isSshDestination } from "../sources/ssh-shell.ts";
+import { DAY_MS } from "../text/format.ts";
+
+/** A point in time, or a span back from a point that depends on the command. */
+export type TimeOption = { readonly atMs: number } | { readonly agoMs: number };
+
+function spanMs(text: string): number {
+  const days = /^(\d+(?:\.\d+)?)d$/.exec(text)?.[1];
+  if (days) return Number(days) * DAY_MS;
+  return /^(?:\d+(?:\.\d+)?(?:ms|s|m|h))+$/.test(text) ? parseDuration(text) : Number.NaN;
+}
+
+function timeOption(text: string): TimeOption | null {
+  const [, date, clock = "00:00", seconds = ":00", zone = ""] =
+    /^(\d{4}-\d\d-\d\d)(?:[T ]((?:[01]\d|2[0-3]):[0-5]\d)(:[0-5]\d(?:\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?$/.exec(text) ?? [];
+  const value = date ? parseTimestamp(`${date}T${clock}${seconds}${zone}`) : spanMs(text);
+  if (Number.isNaN(value)) return null;
+  return date ? { atMs: value } : { agoMs: value };
+}
+
+function metricsUrl(text: string): string | null {
+  const spelled = text.includes("://") ? text : `http://${text}`;
+  if (!URL.canParse(spelled)) return null;
+  const url = new URL(spelled);
+  if (url.pathname === "/") url.pathname = "/metrics";
+  return url.protocol === "http:" || url.protocol === "https:" ? url.href : null;
+}
+
+/** A string that `read` turns into a value, or refuses with null. */
+function parsed<Value>(expected: string, read: (text: string) => Value | null) {
+  return z.string().transform((text, context) => {
+    const value = read(text);
+    if (value !== null) return value;
+    context.addIssue({ code: "custom", message: `takes ${expected}, not "${text}"` });
+    return z.NEVER;
+  });
+}
+
+const time = parsed("an ISO time such as 2026-10-04T05:44:00Z, or a span such as 10m", timeOption).optional();
+
+const schema = z.object({
+  podLogs: z.string().min(1, "takes a folder").optional(),
+  since: time,
+  until: time,
+  ssh: z.array(parsed("[user@]host", (text) => (isSshDestination(text) ? text : null))).default([]),
+  sudo: z.boolean().default(false),
+  metrics: z.boolean().default(false),
+  metricsUrl: z.array(parsed("an http or https URL", metricsUrl)).default([]),
+  leaseDeadline: parsed("a duration such as 10s", (text) => spanMs(text) || null).optional(),
+  speed: parsed("a number above 0, or max", (text) =>
+    text === "max" ? Number.POSITIVE_INFINITY : /^\d*\.?\d+x?$/.test(text) ? Number.parseFloat(text) || null : null,
+  ).optional(),
+  failOn: parsed(
+    "info, warning or critical",
+    (text) => (["info", "warning", "critical"] as const).find((severity) => severity === text) ?? null,
+  ).optional(),
+  json: z.boolean().default(false),
+  markdown: z.boolean().default(false),
+  ascii: z.boolean().default(false),
+  color: z.boolean().default(true),
+});
+
+export type Options = z.infer<typeof schema>;
+
+export function checkOptions(raw: unknown): Options {
+  const result = schema.safeParse(raw);
+  if (!result.success) {
+    const [issue] = result.error.issues;
+    throw new InputError(
+      `--${String(issue?.path[0]).replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)} ${issue?.message}`,
+    );
+  }
+  const options = result.data;
+  if (options.json && options.markdown) throw new InputError("--json and --markdown cannot be combined; choose one");
+  if (options.sudo && options.ssh.length === 0)
+    throw new InputError("--sudo applies to --ssh hosts; on this host, run etcdscope itself with sudo");
+  return options;
+}
+
+export function leaseDeadlineOf({ leaseDeadline }: Options): LeaseDeadline {
+  return { ms: leaseDeadline ?? DEFAULT_LEASE_DEADLINE_MS, isAssumed: leaseDeadline === undefined };
+}
+
+export function metricsUrlsOf({ metrics, metricsUrl: urls }: Options): string[] {
+  return urls.length > 0 ? [...new Set(urls)] : metrics ? [KUBEADM_METRICS_URL] : [];
+}

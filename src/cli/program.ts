@@ -1,0 +1,118 @@
+import { Command, Option } from "commander";
+import { version } from "../../package.json";
+
+export type CommandName = "watch" | "replay" | "report" | "demo";
+export type Action = (name: CommandName, args: readonly string[], options: unknown) => Promise<void>;
+
+function repeatable(flags: string, description: string): Option {
+  return new Option(flags, description).argParser((value: string, earlier: string[] | undefined) => [
+    ...(earlier ?? []),
+    value,
+  ]);
+}
+
+const liveOptions = (): Option[] => [
+  new Option("--pod-logs <DIR>", "where kubelet keeps pod logs (default: /var/log/pods)"),
+  repeatable("--ssh <HOST>", "read [user@]host over ssh; repeatable"),
+  new Option("--sudo", "use sudo -n on the --ssh hosts"),
+  new Option("--metrics", "also poll etcd's metrics on kubeadm's loopback port 2381"),
+  repeatable("--metrics-url <URL>", "poll this metrics endpoint instead; repeatable"),
+];
+const rangeOptions = (): Option[] => [
+  new Option("--since <TIME>", "count only from this ISO time, or this long ago (10m)"),
+  new Option("--until <TIME>", "stop at this ISO time, or this long ago"),
+];
+const commonOptions = (json: string): Option[] => [
+  new Option("--json", json),
+  new Option("--lease-deadline <DURATION>", "the leader-election renew deadline to compare with (default: 10s)"),
+  new Option("--ascii", "draw with ASCII only"),
+  new Option("--no-color", "no colour (NO_COLOR works too)"),
+];
+const speedOption = (standard: number): Option =>
+  new Option("--speed <N>", `times the log's own speed, or max (default: ${standard})`);
+const JSON_LINES = "print one JSON object per line";
+
+const COMMANDS: readonly {
+  readonly name: CommandName;
+  readonly description: string;
+  readonly options: () => Option[];
+  readonly examples: readonly string[];
+}[] = [
+  {
+    name: "watch",
+    description: "live monitor; with no source, etcd's pod logs (the default command)",
+    options: () => [...liveOptions(), ...rangeOptions(), ...commonOptions(JSON_LINES)],
+    examples: [
+      "sudo etcdscope --metrics",
+      "etcdscope --ssh cp1 --ssh admin@cp2 --sudo",
+      "kubectl -n kube-system logs -f etcd-cp1 | etcdscope",
+    ],
+  },
+  {
+    name: "replay",
+    description: "play a captured log on its own clock",
+    options: () => [speedOption(10), ...rangeOptions(), ...commonOptions(JSON_LINES)],
+    examples: ["etcdscope replay etcd.log.gz --speed 20"],
+  },
+  {
+    name: "report",
+    description: "read to the end, print what happened and why, and exit",
+    options: () => [
+      new Option("--markdown", "print Markdown, to paste into a ticket"),
+      new Option("--fail-on <SEVERITY>", "exit 1 if the verdict is at least info, warning or critical"),
+      ...liveOptions(),
+      ...rangeOptions(),
+      ...commonOptions("print the report as JSON"),
+    ],
+    examples: [
+      "etcdscope report must-gather/ --markdown",
+      "etcdscope report etcd.log --since 10m --json --fail-on warning",
+    ],
+  },
+  {
+    name: "demo",
+    description: "replay a recording of a slow disk that ships with etcdscope",
+    options: () => [speedOption(5), ...commonOptions(JSON_LINES)],
+    examples: ["etcdscope demo"],
+  },
+];
+
+export const COMMAND_NAMES: readonly string[] = COMMANDS.map(({ name }) => name);
+
+const SOURCE_HELP = "a file, a .gz, a folder, a quoted glob, or - for standard input";
+
+function examplesHelp(examples: readonly string[]): string {
+  return `\nExamples:\n${examples.map((example) => `  ${example}`).join("\n")}`;
+}
+
+export function buildProgram(action: Action): Command {
+  const program = new Command("etcdscope")
+    .description("See what etcd is doing, and why it is slow, from its log.")
+    .usage("[command] [SOURCE...] [options]")
+    .version(version)
+    .exitOverride()
+    .configureOutput({
+      outputError: (message, write) =>
+        write(
+          `etcdscope: ${message
+            .replace(/^error: /, "")
+            .trim()
+            .replace(/\s*\n\s*/g, " ")}\n`,
+        ),
+    })
+    .addHelpText(
+      "after",
+      `\nA SOURCE is ${SOURCE_HELP}.\nEach command lists its options: etcdscope watch --help\n${examplesHelp(COMMANDS.flatMap(({ examples }) => examples))}`,
+    )
+    .addHelpText("after", "\nExit codes: 0 done, 1 --fail-on was met, 2 bad usage or input.");
+  for (const { name, description, options, examples } of COMMANDS) {
+    const command = program
+      .command(name, { isDefault: name === "watch" })
+      .description(description)
+      .addHelpText("after", examplesHelp(examples));
+    if (name !== "demo") command.argument("[SOURCE...]", SOURCE_HELP);
+    for (const option of options()) command.addOption(option);
+    command.action(() => action(name, command.args, command.opts()));
+  }
+  return program;
+}

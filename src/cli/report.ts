@@ -1,0 +1,28 @@
+import { diagnose } from "../diagnose/diagnose.ts";
+import { rankOf } from "../diagnose/finding.ts";
+import type { StoreEvent } from "../parse/events.ts";
+import { MetricsPoller } from "../playback/metrics-poller.ts";
+import { readRecordings, readSources, requireEtcdLines } from "../playback/read-all.ts";
+import { reduce } from "../store/reducer.ts";
+import { newState } from "../store/state.ts";
+import { openInputs } from "./inputs.ts";
+import type { Options } from "./options.ts";
+import { printReport } from "./print-report.ts";
+import { hasSpan, rangeEndingAt, rangeInRecordings } from "./time-range.ts";
+
+export async function report(args: readonly string[], options: Options): Promise<number> {
+  const inputs = await openInputs(args, options);
+  const recordings = inputs.isCapture && hasSpan(options) ? await inputs.recordings(true) : null;
+  const state = newState(
+    recordings ? await rangeInRecordings(options, recordings) : rangeEndingAt(options, Date.now()),
+  );
+  const emit = (event: StoreEvent): void => reduce(state, event);
+  await (recordings ? readRecordings(recordings, emit) : readSources(inputs.sources(), emit));
+  requireEtcdLines(state, inputs.name);
+  for (const endpoint of inputs.endpoints)
+    emit(await new MetricsPoller(endpoint).scrape(new AbortController().signal, Date.now));
+
+  const diagnosis = diagnose(state);
+  await printReport(state, diagnosis, options);
+  return options.failOn && rankOf(diagnosis.verdict?.severity ?? "none") >= rankOf(options.failOn) ? 1 : 0;
+}

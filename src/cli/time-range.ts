@@ -1,0 +1,37 @@
+import { readRecordings } from "../playback/read-all.ts";
+import { InputError } from "../sources/errors.ts";
+import type { Recording } from "../sources/recording.ts";
+import type { TimeRange } from "../store/state.ts";
+import { formatDateTime, NO_TIME } from "../text/format.ts";
+import type { Options, TimeOption } from "./options.ts";
+
+export function hasSpan({ since, until }: Options): boolean {
+  return [since, until].some((option) => option && "agoMs" in option);
+}
+
+export function rangeEndingAt({ since, until }: Options, endMs: number): TimeRange {
+  const resolve = (option: TimeOption | undefined): number | null =>
+    !option ? null : "atMs" in option ? option.atMs : endMs - option.agoMs;
+  const [sinceMs, untilMs] = [resolve(since), resolve(until)];
+  if (sinceMs !== null && untilMs !== null && sinceMs > untilMs) {
+    throw new InputError(
+      `--since (${formatDateTime(sinceMs)}) is after --until (${formatDateTime(untilMs)}); swap them`,
+    );
+  }
+  return { sinceMs, untilMs };
+}
+
+/** In a captured log a span counts back from its last line, so that the same input gives the same answer on any day. */
+export async function rangeInRecordings(options: Options, recordings: readonly Recording[]): Promise<TimeRange> {
+  let lastMs = NO_TIME;
+  if (hasSpan(options)) {
+    if (recordings.some(({ seeking }) => seeking === "forward"))
+      throw new InputError(
+        "a span counts back from the last line, and this pipe is too long to hold; give --since and --until as ISO times, or save the log to a file",
+      );
+    await readRecordings(recordings, (event) => {
+      if (event.type === "line") lastMs = Math.max(lastMs, event.atMs);
+    });
+  }
+  return rangeEndingAt(options, lastMs);
+}

@@ -1,0 +1,59 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { MetricsEvent } from "../parse/events.ts";
+import { sampleBetween } from "../parse/metrics-sample.ts";
+import { parseMetrics, type Scrape } from "../parse/metrics-text.ts";
+import { METRICS_TIMEOUT_MS, type MetricsEndpoint } from "../sources/metrics-fetch.ts";
+import type { StreamRef } from "../sources/source.ts";
+import { redact } from "../text/redact.ts";
+
+export const SCRAPE_EVERY_MS = 2000;
+/** After a longer break, the difference between two scrapes says nothing about when. */
+const MAX_INTERVAL_MS = 60_000;
+
+/** Turns successive scrapes of one endpoint into events. */
+export class MetricsPoller {
+  readonly stream: StreamRef;
+  private previous: { readonly scrape: Scrape; readonly at: number } | null = null;
+
+  constructor(private readonly endpoint: MetricsEndpoint) {
+    const { url, host } = endpoint;
+    this.stream = {
+      key: redact(host ? `${url} on ${host}` : url),
+      label: host ?? new URL(url).host,
+      origin: null,
+      host,
+    };
+  }
+
+  async scrape(signal: AbortSignal, nowMs: () => number): Promise<MetricsEvent> {
+    const reply = await this.endpoint.fetch(signal);
+    const event = { type: "metrics", atMs: nowMs(), stream: this.stream } as const;
+    if (!reply.ok)
+      return {
+        ...event,
+        result: { ok: false, problem: reply.problem, unansweredMs: reply.timedOut ? METRICS_TIMEOUT_MS : null },
+      };
+    const scrape = parseMetrics(reply.text);
+    if (!scrape)
+      return { ...event, result: { ok: false, problem: "the reply is not etcd's metrics", unansweredMs: null } };
+    const at = performance.now();
+    const before = this.previous && at - this.previous.at <= MAX_INTERVAL_MS ? this.previous : null;
+    this.previous = { scrape, at };
+    return {
+      ...event,
+      result: {
+        ok: true,
+        sample: sampleBetween(before?.scrape ?? null, scrape, at - (before?.at ?? at), reply.replyMs),
+      },
+    };
+  }
+
+  async poll(signal: AbortSignal, nowMs: () => number, emit: (event: MetricsEvent) => void): Promise<void> {
+    while (!signal.aborted) {
+      const startedAt = performance.now();
+      const event = await this.scrape(signal, nowMs);
+      if (!signal.aborted) emit(event);
+      await sleep(Math.max(100, SCRAPE_EVERY_MS - (performance.now() - startedAt)), null, { signal }).catch(() => {});
+    }
+  }
+}

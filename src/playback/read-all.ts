@@ -1,0 +1,38 @@
+import type { StoreEvent } from "../parse/events.ts";
+import { FileParser } from "../parse/file-parser.ts";
+import { InputError } from "../sources/errors.ts";
+import { pour } from "../sources/pipe-source.ts";
+import type { Recording } from "../sources/recording.ts";
+import type { Source } from "../sources/source.ts";
+import type { State } from "../store/state.ts";
+import { plural } from "../text/format.ts";
+
+export async function readSources(sources: readonly Source[], emit: (event: StoreEvent) => void): Promise<void> {
+  for (const source of sources) await source.readOnce({ open: (file) => new FileParser(file, emit), status: () => {} });
+}
+
+export async function readRecordings(
+  recordings: readonly Recording[],
+  emit: (event: StoreEvent) => void,
+): Promise<void> {
+  for (const recording of recordings) await pour(recording.chunks(0), new FileParser(recording.log, emit));
+}
+
+const WHERE =
+  "the server's log is in /var/log/pods/kube-system_etcd-*/etcd/, or from kubectl -n kube-system logs etcd-NODE";
+
+/** What input without a line of etcd's looks like instead. Null if it has one. */
+export function whyNoEtcdLines({ input, notes }: State, name: string): string | null {
+  if (input.etcdLines > 0) return null;
+  if (input.damagedLines > 0)
+    return `${name} has no readable etcd lines, only ${plural(input.damagedLines, "damaged one")}${notes[0] ? ` (${notes[0].replace(/\.$/, "")})` : ""}; copy the log again, whole`;
+  if (input.lines === 0) return notes[0] ? `${name} has no log to read: ${notes[0]}` : `${name} is empty; ${WHERE}`;
+  if (input.clientLines > 0) return `${name} has only etcd client lines: ${WHERE}`;
+  const looksLike = input.klogLines > 0 ? ", and looks like the log of a Kubernetes component" : "";
+  return `${name} has no etcd lines among its ${plural(input.lines, "line")}${looksLike}; ${WHERE}`;
+}
+
+export function requireEtcdLines(state: State, name: string): void {
+  const problem = whyNoEtcdLines(state, name);
+  if (problem) throw new InputError(problem);
+}

@@ -1,0 +1,75 @@
+import { type Diagnosis, diagnose } from "../diagnose/diagnose.ts";
+import type { Finding } from "../diagnose/finding.ts";
+import type { SourceStatus } from "../sources/source.ts";
+import type { State } from "../store/state.ts";
+
+export interface LiveStatus {
+  readonly mode: "live";
+  readonly paused: boolean;
+  readonly sources: readonly { readonly name: string; readonly status: SourceStatus; readonly sinceMs: number }[];
+  /** One for each metrics endpoint that is not answering usefully. */
+  readonly metricsNotes: readonly string[];
+  readonly hasMetrics: boolean;
+}
+
+export interface ReplayStatus {
+  readonly mode: "replay";
+  readonly name: string;
+  readonly paused: boolean;
+  /** Infinity for `max`. */
+  readonly speed: number;
+  readonly phase: "indexing" | "playing" | "seeking" | "ended";
+  /** Of the indexing while that lasts, and then of the log's time. Null for a pipe. */
+  readonly progress: number | null;
+  readonly seeking: "fast" | "slow" | "forward";
+  /** Where in the log, from 0 to 1, each finding starts. */
+  readonly marks: readonly { readonly at: number; readonly severity: Finding["severity"] }[];
+}
+
+/** All that the screen shows at one moment. The state is the session's own, and must not be changed. */
+export interface Snapshot {
+  readonly state: State;
+  readonly diagnosis: Diagnosis;
+  readonly status: LiveStatus | ReplayStatus;
+  /** The time at which the history had been read, from which the opening window is chosen. Null until then. */
+  readonly openedMs: number | null;
+  /** A passing message, such as that a gap was skipped. */
+  readonly notice: string | null;
+}
+
+export type Command =
+  | { readonly type: "pause" }
+  | { readonly type: "speed"; readonly direction: 1 | -1 }
+  | { readonly type: "seek"; readonly direction: 1 | -1 }
+  | { readonly type: "incident"; readonly direction: 1 | -1 };
+
+/** A log being followed or replayed. */
+export abstract class Session {
+  private readonly listeners = new Set<() => void>();
+  private cached: Snapshot | null = null;
+
+  /** Resolves when `signal` aborts, or when the input ends unless `holdsAtEnd` keeps the session open for a screen. */
+  abstract run(signal: AbortSignal, holdsAtEnd: boolean): Promise<void>;
+  abstract command(command: Command): void;
+  /** The state with every line read so far, whether or not the view is paused. */
+  abstract get state(): State;
+  protected abstract describe(): Omit<Snapshot, "diagnosis">;
+
+  subscribe(listener: () => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  snapshot(): Snapshot {
+    if (!this.cached) {
+      const described = this.describe();
+      this.cached = { ...described, diagnosis: diagnose(described.state) };
+    }
+    return this.cached;
+  }
+
+  protected changed(): void {
+    this.cached = null;
+    for (const listener of this.listeners) listener();
+  }
+}

@@ -1,0 +1,46 @@
+import { printable } from "../text/safe.ts";
+import type { Block, ListItem } from "./document.ts";
+
+/** Also keeps a ticket system from turning log text into a mention, an issue link or a live URL. */
+function escaped(text: string): string {
+  return printable(text)
+    .replace(/[\\`*_[\]<>|~&!#$]|:(?=\/\/)|(?<=www)\.|^[-+=]|(?<=^\d+)[.)]/g, "\\$&")
+    .replaceAll("@", "&#64;");
+}
+
+/** The fence is longer than any run of backticks inside. */
+function fenced(lines: readonly string[], indent = ""): string[] {
+  const safe = lines.map(printable);
+  const longest = Math.max(2, ...safe.flatMap((line) => (line.match(/`+/g) ?? []).map((run) => run.length)));
+  const fence = "`".repeat(longest + 1);
+  return [fence, ...safe, fence].map((line) => indent + line);
+}
+
+function itemLines({ text, command }: ListItem, bullet: string): string[] {
+  return [bullet + escaped(text), ...(command ? fenced([command], " ".repeat(bullet.length)) : [])];
+}
+
+function blockLines(block: Block): string[] {
+  switch (block.type) {
+    case "heading":
+      return [`${"#".repeat(block.level + 1)} ${escaped(block.text).replace(/^(\d+)\\\./, "$1.")}`];
+    case "paragraph":
+      return [escaped(block.text)];
+    case "list":
+      return [
+        ...(block.title ? [`**${block.title}**`, ""] : []),
+        ...block.items.flatMap((item, index) => itemLines(item, block.isNumbered ? `${index + 1}. ` : "- ")),
+      ];
+    case "table": {
+      const row = (cells: readonly string[]): string => `| ${cells.join(" | ")} |`;
+      const rule = block.head.map((_, column) => (block.rightAligned?.includes(column) ? "--:" : "---"));
+      return [row(block.head), row(rule), ...block.rows.map((cells) => row(cells.map(escaped)))];
+    }
+    case "lines":
+      return [`**${block.title}**`, "", ...fenced(block.lines.map(({ place, text }) => `${place}: ${text}`))];
+  }
+}
+
+export function renderMarkdown(blocks: readonly Block[]): string {
+  return `${blocks.map((block) => blockLines(block).join("\n")).join("\n\n")}\n`;
+}

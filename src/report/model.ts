@@ -1,0 +1,206 @@
+import type { Diagnosis, Incident, Verdict } from "../diagnose/diagnose.ts";
+import type { Finding, NextStep } from "../diagnose/finding.ts";
+import { type Impact, impactOf, kubernetesSentences, type LeaseDeadline } from "../diagnose/impact.ts";
+import { incidentSummary, quietSummary } from "../diagnose/wording.ts";
+import type { LineRef } from "../parse/events.ts";
+import type { Latency } from "../parse/metrics-sample.ts";
+import { figuresOf, type Member } from "../store/members.ts";
+import { metricsNotes } from "../store/metrics.ts";
+import type { Run } from "../store/runs.ts";
+import type { Figure } from "../store/slowness.ts";
+import type { State } from "../store/state.ts";
+import { keysIn } from "../store/windows.ts";
+import { formatDuration, formatIso, NO_TIME, plural } from "../text/format.ts";
+import { redact } from "../text/redact.ts";
+
+const WORST_KEYS = 20;
+
+/** To the microsecond, which is all that etcd's times have. */
+export function roundMs(ms: number): number {
+  return Math.round(ms * 1000) / 1000;
+}
+
+function figureJson({ count, maxMs }: Figure) {
+  return { count, maxMs: count === 0 ? null : roundMs(maxMs) };
+}
+
+function timeJson(ms: number | null | undefined): string | null {
+  return formatIso(ms ?? NO_TIME);
+}
+
+function runJson(run: Run) {
+  return {
+    started: run.sawStart ? timeJson(run.first.atMs) : null,
+    databaseOpen: timeJson(run.databaseMs),
+    leaderKnown: timeJson(run.leaderMs),
+    serving: timeJson(run.servingMs),
+    stopped: run.end && { at: timeJson(run.end.atMs), how: run.end.how, reason: run.end.reason },
+  };
+}
+
+function latencyJson(latency: Latency | null) {
+  return latency?.count ? { count: latency.count, p50Ms: roundMs(latency.p50Ms), p99Ms: roundMs(latency.p99Ms) } : null;
+}
+
+function metricsJson({ metrics }: Member) {
+  if (!metrics?.latest) return null;
+  const { role, pendingProposals, intervalMs, latencies } = metrics.latest.sample;
+  const { apply, fsync, commit } = latencies;
+  return {
+    role,
+    pendingProposals,
+    intervalMs: intervalMs && Math.round(intervalMs),
+    apply: latencyJson(apply),
+    walFsync: latencyJson(fsync),
+    backendCommit: latencyJson(commit),
+  };
+}
+
+function memberJson(member: Member) {
+  const { starts, slowRequests, applyWarnings, slowFsyncs, wasSampled } = figuresOf(member);
+  const { role, term, leader, voters, learners } = member.raft;
+  const { tallies, isPartial } = keysIn([member], null);
+  const worst = tallies.filter(({ isNamed }) => isNamed).sort((a, b) => b.maxMs - a.maxMs || (a.key < b.key ? -1 : 1));
+  const lastRun = member.runs.at(-1);
+  return {
+    id: member.id,
+    name: member.name,
+    clusterId: member.clusterId,
+    version: member.version,
+    starts,
+    raft: { role, term, leader, voters, learners },
+    slowRequests: figureJson(slowRequests),
+    applyWarnings: figureJson(applyWarnings),
+    slowFsyncs: figureJson(slowFsyncs),
+    worstKeys: worst
+      .slice(0, WORST_KEYS)
+      .map(({ key, count, maxMs, totalMs }) => ({ key, count, maxMs: roundMs(maxMs), totalMs: roundMs(totalMs) })),
+    countsAreLowerBounds: wasSampled,
+    keyTotalsAreLowerBounds: isPartial,
+    slowThresholdMs: member.thresholdMs,
+    firstLine: timeJson(member.firstMs),
+    lastLine: timeJson(member.lastMs),
+    lastRun: lastRun ? runJson(lastRun) : null,
+    database: {
+      sizeBytes: member.database?.sizeBytes ?? null,
+      inUseBytes: member.database?.inUseBytes ?? null,
+      quotaBytes: member.quotaBytes,
+    },
+    metrics: metricsJson(member),
+  };
+}
+
+/** Each line once, masked, in the order of its file. */
+export function evidenceJson(lines: readonly LineRef[]) {
+  const distinct = new Map(
+    lines.map(({ source, line, text }) => [`${source}:${line}:${text}`, { source, line, text: redact(text) }]),
+  );
+  const sources = [...new Set(lines.map(({ source }) => source))];
+  return [...distinct.values()].sort(
+    (a, b) => sources.indexOf(a.source) - sources.indexOf(b.source) || a.line - b.line,
+  );
+}
+
+function stepJson({ advice, command }: NextStep): string {
+  return command ? `${advice} Run: ${command}` : advice;
+}
+
+function impactJson(impact: Impact, deadline: LeaseDeadline) {
+  const { slowRequests, failedRequests, maxMs, isLowerBound, failedHealthChecks, slowestLease } = impact;
+  return {
+    slowRequests,
+    failedRequests,
+    maxMs: maxMs && roundMs(maxMs),
+    countsAreLowerBounds: isLowerBound,
+    failedHealthChecks,
+    slowestLeaseRenewal: slowestLease && {
+      key: slowestLease.key,
+      totalMs: roundMs(slowestLease.totalMs),
+      deadlineMs: deadline.ms,
+      deadlineIsAssumed: deadline.isAssumed,
+    },
+  };
+}
+
+export function findingJson(found: Finding, deadline: LeaseDeadline, impact = impactOf(found.spells)) {
+  return {
+    cause: found.cause,
+    severity: found.severity,
+    member: found.subject?.id ?? null,
+    start: timeJson(found.startMs),
+    end: found.startMs > NO_TIME ? timeJson(found.endMs) : null,
+    ongoing: found.ongoing,
+    confidence: found.confidence,
+    summary: found.summary,
+    suspects: (found.suspects ?? []).map(({ key }) => key),
+    evidence: evidenceJson(found.evidence),
+    nextSteps: found.nextSteps.map(stepJson),
+    effects: [...found.effects, ...kubernetesSentences(impact, deadline)],
+    impact: impactJson(impact, deadline),
+  };
+}
+
+function incidentJson(incident: Incident, deadline: LeaseDeadline) {
+  return {
+    ...findingJson(incident.worst, deadline, incident.impact),
+    start: timeJson(incident.startMs),
+    end: incident.startMs > NO_TIME ? timeJson(incident.endMs) : null,
+    ongoing: incident.ongoing,
+    summary: incidentSummary(incident),
+    suspects: incident.suspects.map(({ key }) => key),
+    count: incident.occurrences.length,
+    occurrences: incident.occurrences.map(({ startMs, endMs, severity }) => ({
+      start: timeJson(startMs),
+      end: timeJson(endMs),
+      severity,
+    })),
+  };
+}
+
+function verdictJson(verdict: Verdict | null, members: readonly Member[]) {
+  if (!verdict) return { severity: "none", cause: null, member: null, summary: quietSummary(members) };
+  const { incident, severity } = verdict;
+  return {
+    severity,
+    cause: incident.worst.cause,
+    member: incident.worst.subject?.id ?? null,
+    summary: incidentSummary(incident),
+  };
+}
+
+/** What the reader should know before trusting the figures. */
+export function notesOf(state: State, { members }: Diagnosis): string[] {
+  const notes = [...state.notes];
+  for (const member of members) {
+    if (figuresOf(member).wasSampled)
+      notes.push(
+        `etcd's log sampler dropped lines on ${member.label} (over 100 alike in a second), so its counts are lower bounds.`,
+      );
+    for (const { count, requests, maxMs } of member.streams.map(({ slowness }) => slowness.droppedSpells)) {
+      if (count > 0)
+        notes.push(
+          `${plural(count, "milder slow spell")} of ${member.label} (${plural(requests, "request")}, up to ${formatDuration(maxMs)}) are in its totals but in no incident.`,
+        );
+    }
+  }
+  return [...notes, ...state.streams.flatMap(({ ref, metrics }) => (metrics ? metricsNotes(ref.key, metrics) : []))];
+}
+
+/** The JSON report. docs/json.md describes it. */
+export function reportJson(state: State, diagnosis: Diagnosis, deadline: LeaseDeadline) {
+  const { lines, skippedLines, damagedLines } = state.input;
+  return {
+    schemaVersion: 1,
+    input: {
+      lines,
+      skippedLines,
+      damagedLines,
+      since: timeJson(state.range.sinceMs),
+      until: timeJson(state.range.untilMs),
+      notes: notesOf(state, diagnosis),
+    },
+    members: diagnosis.members.map(memberJson),
+    incidents: diagnosis.incidents.map((incident) => incidentJson(incident, deadline)),
+    verdict: verdictJson(diagnosis.verdict, diagnosis.members),
+  };
+}
