@@ -1,0 +1,27 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    projects: [
+      {
+        test: {
+          name: "quick",
+          include: ["test/**/*.test.{ts,tsx}"],
+          exclude: ["test/real/**", "test/package/**"],
+          testTimeout: 60_000,
+        },
+      },
+      // One file at a time: a busy machine would slow the etcd under test, and change the diagnosis.
+      {
+        test: {
+          name: "real",
+          include: ["test/real/*.test.ts"],
+          testTimeout: 180_000,
+          hookTimeout: 60_000,
+          fileParallelism: false,
+        },
+      },
+      { test: { name: "package", include: ["test/package/*.test.ts"], testTimeout: 600_000, hookTimeout: 600_000 } },
+    ],
+  },
+});
