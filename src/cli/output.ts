@@ -1,12 +1,8 @@
 import { errorCode, errorMessage } from "../sources/errors.ts";
+import type { Appearance } from "../text/style.ts";
 import type { Options } from "./options.ts";
 
 const DEFAULT_WIDTH = 110;
-
-export interface Appearance {
-  readonly color: boolean;
-  readonly ascii: boolean;
-}
 
 function isUtf8Locale(): boolean {
   const { LC_ALL, LC_CTYPE, LANG } = process.env;

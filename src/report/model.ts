@@ -4,13 +4,13 @@ import { type Impact, impactOf, kubernetesSentences, type LeaseDeadline } from "
 import { incidentSummary, quietSummary } from "../diagnose/wording.ts";
 import type { LineRef } from "../parse/events.ts";
 import type { Latency } from "../parse/metrics-sample.ts";
+import { inputNotes } from "../store/input-notes.ts";
 import { figuresOf, type Member } from "../store/members.ts";
-import { metricsNotes } from "../store/metrics.ts";
 import type { Run } from "../store/runs.ts";
 import type { Figure } from "../store/slowness.ts";
 import type { State } from "../store/state.ts";
 import { keysIn } from "../store/windows.ts";
-import { formatDuration, formatIso, NO_TIME, plural } from "../text/format.ts";
+import { formatIso, NO_TIME } from "../text/format.ts";
 import { redact } from "../text/redact.ts";
 
 const WORST_KEYS = 20;
@@ -168,24 +168,6 @@ function verdictJson(verdict: Verdict | null, members: readonly Member[]) {
   };
 }
 
-/** What the reader should know before trusting the figures. */
-export function notesOf(state: State, { members }: Diagnosis): string[] {
-  const notes = [...state.notes];
-  for (const member of members) {
-    if (figuresOf(member).wasSampled)
-      notes.push(
-        `etcd's log sampler dropped lines on ${member.label} (over 100 alike in a second), so its counts are lower bounds.`,
-      );
-    for (const { count, requests, maxMs } of member.streams.map(({ slowness }) => slowness.droppedSpells)) {
-      if (count > 0)
-        notes.push(
-          `${plural(count, "milder slow spell")} of ${member.label} (${plural(requests, "request")}, up to ${formatDuration(maxMs)}) are in its totals but in no incident.`,
-        );
-    }
-  }
-  return [...notes, ...state.streams.flatMap(({ ref, metrics }) => (metrics ? metricsNotes(ref.key, metrics) : []))];
-}
-
 /** The JSON report. docs/json.md describes it. */
 export function reportJson(state: State, diagnosis: Diagnosis, deadline: LeaseDeadline) {
   const { lines, skippedLines, damagedLines } = state.input;
@@ -197,7 +179,7 @@ export function reportJson(state: State, diagnosis: Diagnosis, deadline: LeaseDe
       damagedLines,
       since: timeJson(state.range.sinceMs),
       until: timeJson(state.range.untilMs),
-      notes: notesOf(state, diagnosis),
+      notes: inputNotes(state, diagnosis.members),
     },
     members: diagnosis.members.map(memberJson),
     incidents: diagnosis.incidents.map((incident) => incidentJson(incident, deadline)),

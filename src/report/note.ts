@@ -12,6 +12,8 @@ import {
   thresholdOf,
 } from "../diagnose/wording.ts";
 import type { Latency } from "../parse/metrics-sample.ts";
+import { inputNotes } from "../store/input-notes.ts";
+import { tallyNote } from "../store/keys.ts";
 import { figuresOf, type Member } from "../store/members.ts";
 import type { Figure } from "../store/slowness.ts";
 import type { State } from "../store/state.ts";
@@ -28,7 +30,7 @@ import {
   shortId,
 } from "../text/format.ts";
 import type { Block, ListItem } from "./document.ts";
-import { evidenceJson, notesOf } from "./model.ts";
+import { evidenceJson } from "./model.ts";
 
 const KEYS_SHOWN = 10;
 const MEMBERSHIP_SHOWN = 10;
@@ -194,14 +196,14 @@ function keyBlocks({ members, incidents }: ClusterDiagnosis): Block[] {
   const rows = tallies
     .sort((a, b) => b.maxMs - a.maxMs || (a.key < b.key ? -1 : 1))
     .slice(0, KEYS_SHOWN)
-    .map(({ key, maxMs, count, totalMs, operation, maxSizeBytes, failed, waitShare }) => [
-      formatDuration(maxMs),
-      String(count),
-      formatDuration(totalMs),
-      operation,
-      maxSizeBytes > 0 ? formatBytes(maxSizeBytes) : "",
-      suspects.has(key) ? "suspect" : failed > 0 ? `${failed} failed` : waitShare >= 0.5 ? "waited" : "",
-      key,
+    .map((tally) => [
+      formatDuration(tally.maxMs),
+      String(tally.count),
+      formatDuration(tally.totalMs),
+      tally.operation,
+      tally.maxSizeBytes > 0 ? formatBytes(tally.maxSizeBytes) : "",
+      tallyNote(tally, suspects.has(tally.key)),
+      tally.key,
     ]);
   return [
     { type: "heading", level: 2, text: "Worst keys" },
@@ -293,7 +295,7 @@ function inputBlocks(state: State, diagnosis: Diagnosis): Block[] {
       : [
           `Counted only ${[sinceMs !== null && `from ${formatDateTime(sinceMs)}`, untilMs !== null && `until ${formatDateTime(untilMs)}`].filter(Boolean).join(" ")}.`,
         ]),
-    ...notesOf(state, diagnosis),
+    ...inputNotes(state, diagnosis.members),
     `etcd logs only requests slower than ${thresholdOf(diagnosis.members)}, and a frozen process logs nothing: a quiet log is not proof of health.`,
   ].map((text): ListItem => ({ text }));
   return [

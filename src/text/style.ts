@@ -7,6 +7,7 @@ const CODES = {
   bold: "1",
   dim: "2",
   accent: "36",
+  focus: "1;36",
   good: "32",
   warning: "1;33",
   failure: "1;31",
@@ -16,11 +17,17 @@ const CODES = {
   failureBadge: "1;97;41",
 } as const;
 
+export interface Appearance {
+  readonly color: boolean;
+  readonly ascii: boolean;
+}
+
 export type Style = keyof typeof CODES;
 
 /** NO_COLOR rules out colour, not emphasis, and the selection must still show. */
 const WITHOUT_COLOR: Readonly<Partial<Record<Style, string>>> = {
   accent: "",
+  focus: "1;4",
   good: "",
   warning: "1",
   failure: "1",

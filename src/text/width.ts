@@ -1,7 +1,7 @@
 import stringWidth from "string-width";
 
 /** ASCII, Latin-1, and the arrows, box lines and blocks that the screen is drawn with: one column each. */
-const ONE_COLUMN_EACH = /^[ -~\u00a0-\u00ac\u00ae-\u00ff…←-↓≥─-▟▰▱▲▼◆○●✓✗]*$/;
+const ONE_COLUMN_EACH = /^[ -~\u00a0-\u00ac\u00ae-\u00ff…←-↓≥─-▟■▰▱▲▼◆○●✓✗]*$/;
 
 let segmenter: Intl.Segmenter | undefined;
 

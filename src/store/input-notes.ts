@@ -1,0 +1,22 @@
+import { formatDuration, plural } from "../text/format.ts";
+import { figuresOf, type Member } from "./members.ts";
+import { metricsNotes } from "./metrics.ts";
+import type { State } from "./state.ts";
+
+/** What the reader should know before trusting the figures. */
+export function inputNotes(state: State, members: readonly Member[]): string[] {
+  const notes = [...state.notes];
+  for (const member of members) {
+    if (figuresOf(member).wasSampled)
+      notes.push(
+        `etcd's log sampler dropped lines on ${member.label} (over 100 alike in a second), so its counts are lower bounds.`,
+      );
+    for (const { count, requests, maxMs } of member.streams.map(({ slowness }) => slowness.droppedSpells)) {
+      if (count > 0)
+        notes.push(
+          `${plural(count, "milder slow spell")} of ${member.label} (${plural(requests, "request")}, up to ${formatDuration(maxMs)}) are in its totals but in no incident.`,
+        );
+    }
+  }
+  return [...notes, ...state.streams.flatMap(({ ref, metrics }) => (metrics ? metricsNotes(ref.key, metrics) : []))];
+}

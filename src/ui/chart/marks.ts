@@ -1,0 +1,31 @@
+import type { Mark } from "../../store/feed.ts";
+import type { Member } from "../../store/members.ts";
+import { columnOf, overlaps, type Period } from "../../store/windows.ts";
+import { dim, type Line, type Span, span } from "../line.ts";
+
+/** Where two fall in one column, the earlier in this list shows. */
+export const MARKS: readonly { readonly mark: Mark; readonly glyph: Span; readonly meaning: string }[] = [
+  { mark: "restart", glyph: span("S", "bold"), meaning: "etcd started" },
+  { mark: "election", glyph: span("E", "warning"), meaning: "election" },
+  { mark: "fsync", glyph: span("F", "failure"), meaning: "slow fsync" },
+  { mark: "defrag", glyph: span("D", "bold"), meaning: "defrag" },
+  { mark: "compaction", glyph: span("C"), meaning: "compaction" },
+];
+
+export function marksIn(
+  members: readonly Member[],
+  period: Period,
+  columns: number,
+): { readonly cells: (Span | undefined)[]; readonly legend: Line[] } {
+  const items = members
+    .flatMap(({ streams }) => streams.flatMap(({ feed }) => feed))
+    .filter(({ mark, atMs }) => mark && overlaps(period, atMs, atMs));
+  const cells = new Array<Span | undefined>(columns).fill(undefined);
+  const legend: Line[] = [];
+  for (const { mark, glyph, meaning } of MARKS) {
+    const own = items.filter((item) => item.mark === mark);
+    for (const { atMs } of own) cells[columnOf(period, columns, atMs)] ??= glyph;
+    if (own.length > 0) legend.push([glyph, dim(` ${meaning}`)]);
+  }
+  return { cells, legend };
+}

@@ -1,0 +1,73 @@
+import { columnOf, type Period } from "../../store/windows.ts";
+import { DAY_MS, formatClock, formatDateTime, formatSpan, MINUTE_MS, NO_TIME } from "../../text/format.ts";
+import { type Line, merged, type Span } from "../line.ts";
+import type { Scene } from "../scene.ts";
+
+const STEPS_MS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21_600, 43_200].map(
+  (seconds) => seconds * 1000,
+);
+const COLUMNS_PER_TICK = 14;
+
+/** Columns that start at whole multiples of their length, so that a shape keeps its form as it scrolls. */
+export function steadyPeriod({ window }: Scene, columns: number): Period {
+  if (window.name === "all") return window;
+  const columnMs = (window.toMs - window.fromMs) / columns;
+  const toMs = Math.ceil(window.toMs / columnMs) * columnMs;
+  return { fromMs: toMs - columnMs * columns, toMs };
+}
+
+export function columnStartMs({ fromMs, toMs }: Period, columns: number, column: number): number {
+  return fromMs + ((toMs - fromMs) * column) / columns;
+}
+
+interface Tick {
+  readonly column: number;
+  readonly text: string;
+}
+
+function stepOf({ fromMs, toMs }: Period, columns: number): number {
+  const leastMs = ((toMs - fromMs) * COLUMNS_PER_TICK) / columns;
+  return STEPS_MS.find((ms) => ms >= leastMs) ?? Math.ceil(leastMs / DAY_MS) * DAY_MS;
+}
+
+export function clockTicks(period: Period, columns: number): Tick[] {
+  if (period.fromMs <= NO_TIME) return [];
+  const stepMs = Math.max(1000, stepOf(period, columns));
+  const ticks: Tick[] = [];
+  for (let atMs = Math.ceil(period.fromMs / stepMs) * stepMs; atMs <= period.toMs; atMs += stepMs) {
+    const clock = formatClock(atMs).slice(0, stepMs >= MINUTE_MS ? 5 : 8);
+    const text = atMs % DAY_MS === 0 ? formatDateTime(atMs).slice(0, 10) : clock;
+    ticks.push({ column: columnOf(period, columns, atMs), text: `└${text}` });
+  }
+  return ticks;
+}
+
+/** Ages never change, so an idle live screen has no axis to redraw. */
+function ageTicks(period: Period, columns: number): Tick[] {
+  const stepMs = stepOf(period, columns);
+  const lengthMs = Math.round(period.toMs - period.fromMs);
+  const ticks = [{ column: columns - 4, text: "now┘" }];
+  for (let ageMs = stepMs; ageMs <= lengthMs; ageMs += stepMs)
+    ticks.push({ column: Math.round(columns * (1 - ageMs / lengthMs)), text: `└-${formatSpan(ageMs)}` });
+  return ticks;
+}
+
+export function ticksOf({ snapshot, window }: Scene, period: Period, columns: number): Tick[] {
+  return snapshot.status.mode === "live" && window.name !== "all"
+    ? ageTicks(period, columns)
+    : clockTicks(period, columns);
+}
+
+/** A label is left out where another is in its way. */
+export function axisLine(ticks: readonly Tick[], columns: number): Line {
+  const cells = new Array<Span | undefined>(columns).fill(undefined);
+  for (const { column, text } of ticks) {
+    const isFree =
+      column >= 0 &&
+      column + text.length <= columns &&
+      !cells.slice(Math.max(0, column - 1), column + text.length + 1).some(Boolean);
+    if (isFree)
+      for (const [offset, glyph] of [...text].entries()) cells[column + offset] = { text: glyph, style: "dim" };
+  }
+  return merged(cells.map((cell) => cell ?? { text: " ", style: "dim" }));
+}

@@ -1,0 +1,136 @@
+import { highest } from "../../diagnose/cluster.ts";
+import { rootOf, urgencyOf } from "../../diagnose/diagnose.ts";
+import { causeTitle, type Finding, rankOf } from "../../diagnose/finding.ts";
+import { impactOf, kubernetesSentences } from "../../diagnose/impact.ts";
+import { runSentence, suspectSentence, thresholdOf } from "../../diagnose/wording.ts";
+import { latencyIn, overlaps } from "../../store/windows.ts";
+import { formatDuration, NO_TIME, plural } from "../../text/format.ts";
+import type { Style } from "../../text/style.ts";
+import { cut, gap, type Line, lineWidth, paragraph, type Span, span } from "../line.ts";
+import { lastSlowMs } from "../period.ts";
+import type { Scene } from "../scene.ts";
+import { SEVERITY_BADGE, SEVERITY_STYLE } from "../tones.ts";
+import { ago, isCurrent, isStale, lastLineMs, moment, tense } from "../when.ts";
+
+interface Headline {
+  readonly badge: Span;
+  readonly text: string;
+  readonly more: string;
+  readonly moreStyle?: Style;
+}
+
+/** Harm that is going on comes first. A passing blip does not push a graver incident in the window off the screen. */
+export function leadingFinding(scene: Scene): Finding | undefined {
+  const { findings, window, snapshot } = scene;
+  const current = highest(
+    findings.filter((found) => found.ongoing && found.severity !== "info"),
+    urgencyOf,
+  );
+  const verdict = snapshot.diagnosis.verdict?.incident.worst;
+  if (!current && window.name === "all" && verdict && findings.includes(verdict)) return verdict;
+  const inWindow = findings.filter(
+    ({ startMs, endMs, ongoing }) => ongoing || window.name === "all" || overlaps(window, startMs, endMs),
+  );
+  const found = current ?? highest(inWindow.reverse(), ({ severity }) => rankOf(severity));
+  return found && rootOf(found, findings);
+}
+
+function findingHeadline(scene: Scene, found: Finding): Headline {
+  const title = causeTitle(found.cause).toUpperCase();
+  const others = scene.incidents.filter(
+    (incident) => incident.severity !== "info" && isCurrent(scene, incident) && !incident.occurrences.includes(found),
+  );
+  const [suspect] = found.suspects ?? [];
+  const [step] = found.nextSteps;
+  const more = [
+    ...(others.length > 0
+      ? [`Also now: ${[...new Set(others.map(({ worst }) => causeTitle(worst.cause)))].join(", ")}.`]
+      : []),
+    ...kubernetesSentences(impactOf(found.spells), scene.deadline).slice(0, suspect ? 1 : 2),
+    ...(suspect ? [`Suspect: ${suspectSentence(suspect)}`] : []),
+    ...found.effects.slice(0, 1),
+  ];
+  return {
+    badge: isCurrent(scene, found)
+      ? span(` ${title} `, SEVERITY_BADGE[found.severity])
+      : span(title, SEVERITY_STYLE[found.severity]),
+    text: `${tense(scene, found)}: ${found.summary}`,
+    more: more.join(" ") || (step && found.severity !== "info" ? `Next: ${step.advice}` : ""),
+    moreStyle: more.length > 0 ? "plain" : "dim",
+  };
+}
+
+function quietHeadline(scene: Scene): Headline {
+  const { members, window, findings } = scene;
+  const earlier = highest(findings.toReversed(), ({ severity }) => rankOf(severity));
+  const more = earlier
+    ? `Before this window: ${causeTitle(earlier.cause)}, ${tense(scene, earlier)}; w shows more.`
+    : "";
+  const [run] = members.flatMap(({ runs }) => runs.slice(-1)).filter((one) => runSentence(one) !== null);
+  if (run && members.length === 1)
+    return { badge: span(run.end ? "STOPPED" : "STARTING", "warning"), text: `etcd is ${runSentence(run)}`, more };
+  const { reads, writes } = latencyIn(members, window, 1);
+  const count = reads.extent.count + writes.extent.count;
+  const maxMs = Math.max(reads.extent.maxMs, writes.extent.maxMs);
+  if (count > 0)
+    return {
+      badge: span("NO INCIDENT", "bold"),
+      text: `only ${plural(count, "stray slow request")}, up to ${formatDuration(maxMs)}`,
+      more,
+    };
+  const sinceMs = lastSlowMs(members) || Math.min(...members.map(({ firstMs }) => firstMs));
+  const since = sinceMs === NO_TIME ? "" : ` since ${moment(scene, sinceMs)}`;
+  const caveat = isStale(scene, members)
+    ? `The last line was written ${ago(scene, lastLineMs(members))}: etcd may be idle, frozen or gone.`
+    : "";
+  return {
+    badge: span("QUIET", "bold"),
+    text: `nothing over ${thresholdOf(members)} logged${since}`,
+    more: more || caveat,
+  };
+}
+
+function isBlind({ snapshot: { status } }: Scene): boolean {
+  return (
+    status.mode === "live" &&
+    status.sources.some(({ status: { state } }) => state === "disconnected" || state === "unreadable")
+  );
+}
+
+/** Always `rows` rows, so that the panes below stay where they are. */
+export function headlineLines(scene: Scene, rows: number): Line[] {
+  const found = leadingFinding(scene);
+  const blind: Headline = {
+    badge: span("UNKNOWN", "warning"),
+    text: "lines written since then have not been seen",
+    more: "",
+  };
+  const {
+    badge,
+    text,
+    more,
+    moreStyle = "dim",
+  } = found ? findingHeadline(scene, found) : isBlind(scene) ? blind : quietHeadline(scene);
+  const { width } = scene.size;
+  // The text runs on below the badge, so it is wrapped with the badge's room in front of it.
+  const lead = [badge, gap(1)];
+  const filler = "_".repeat(Math.min(width - 2, lineWidth(lead)));
+  const [first = [], ...rest] = paragraph(filler + text, width, "plain", [], rows >= 3 && more ? rows - 1 : rows);
+  const lines: Line[] = [
+    cut(
+      [
+        ...lead,
+        span(
+          first
+            .map((part) => part.text)
+            .join("")
+            .slice(filler.length),
+        ),
+      ],
+      width,
+    ),
+    ...rest,
+  ];
+  if (more && lines.length < rows) lines.push(...paragraph(more, width, moreStyle, [], rows - lines.length));
+  return Array.from({ length: rows }, (_, index) => lines[index] ?? []);
+}

@@ -1,0 +1,42 @@
+import type { Writable } from "node:stream";
+import { render } from "ink";
+import type { ReactElement } from "react";
+import { App, type AppProps } from "./components/App.tsx";
+import { FrameWriter } from "./frame-writer.ts";
+import type { Size } from "./scene.ts";
+
+export interface Mounted {
+  /** Draws every row again, at this size. */
+  readonly repaint: (size: Size) => void;
+  readonly hold: () => void;
+  /** Rejects if drawing throws. */
+  readonly failure: Promise<unknown>;
+  readonly unmount: () => void;
+}
+
+export function mount(
+  props: Omit<AppProps, "hasKeyboard">,
+  keyboard: NodeJS.ReadStream | null,
+  send: (text: string) => void,
+): Mounted {
+  const writer = new FrameWriter(send, props.size);
+  const app = (size: Size): ReactElement => <App {...props} size={size} hasKeyboard={keyboard !== null} />;
+  const ink = render(app(props.size), {
+    stdout: writer as Writable as NodeJS.WriteStream,
+    ...(keyboard ? { stdin: keyboard } : {}),
+    // This is what makes Ink hand over whole frames, also where CI=true would stop it from drawing.
+    debug: true,
+    exitOnCtrlC: false,
+    patchConsole: false,
+    isScreenReaderEnabled: false,
+  });
+  return {
+    repaint(size) {
+      writer.reset(size);
+      ink.rerender(app(size));
+    },
+    hold: () => writer.hold(),
+    failure: ink.waitUntilExit(),
+    unmount: () => ink.unmount(),
+  };
+}

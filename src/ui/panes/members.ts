@@ -1,0 +1,97 @@
+import type { Member } from "../../store/members.ts";
+import { latencyIn, type Period } from "../../store/windows.ts";
+import { formatAge, NO_TIME } from "../../text/format.ts";
+import { columnStartMs, steadyPeriod } from "../chart/time-axis.ts";
+import { dim, type Line, merged, type Span, span } from "../line.ts";
+import type { List } from "../list.ts";
+import type { Scene, Size } from "../scene.ts";
+import { table, widest } from "../table.ts";
+import { latencySpan } from "../tones.ts";
+import { standingOf } from "./standing.ts";
+
+export const STRIP = {
+  led: span("█", "good"),
+  followed: dim("─"),
+  leaderless: span("!", "failure"),
+  down: span("x", "warning"),
+  unknown: span(" "),
+} as const;
+
+function stateDuring(member: Member, downSinceMs: number | null, { fromMs, toMs }: Period): Span {
+  const run = member.runs.findLast(({ first }) => first.atMs <= toMs);
+  if (!run) return STRIP.unknown;
+  const endMs = run.end?.atMs ?? (run === member.runs.at(-1) ? downSinceMs : run.lastMs);
+  if (endMs !== null && endMs < toMs) return STRIP.down;
+  const rafts = member.streams.map(({ raft }) => raft);
+  const gaps = rafts
+    .flatMap((raft) => raft.gaps)
+    .filter((gap) => gap.startMs <= toMs && (gap.outcome === "open" || gap.lastMs >= fromMs));
+  // Every start begins without a leader, which is no news unless it lasts.
+  if (gaps.some((gap) => !gap.isAtStart || gap.campaigns > 1)) return STRIP.leaderless;
+  const reign = rafts.flatMap((raft) => raft.reigns).findLast(({ atMs }) => atMs <= toMs);
+  if (!reign)
+    return rafts.some((raft) => raft.reigns.length > 0) || member.raft.role === "unknown"
+      ? STRIP.unknown
+      : member.raft.role === "leader"
+        ? STRIP.led
+        : STRIP.followed;
+  return reign.leader === member.id ? STRIP.led : STRIP.followed;
+}
+
+function whoLed(scene: Scene, member: Member, columns: number): Line {
+  const period = steadyPeriod(scene, columns);
+  const { whyDown, sinceMs } = standingOf(scene, member);
+  const startOf = (column: number): number => columnStartMs(period, columns, column);
+  return merged(
+    Array.from({ length: columns }, (_, column) =>
+      stateDuring(member, whyDown === null ? null : sinceMs, { fromMs: startOf(column), toMs: startOf(column + 1) }),
+    ),
+  );
+}
+
+function slowness({ window }: Scene, member: Member): Line {
+  const { reads, writes } = latencyIn([member], window, 1);
+  const count = reads.extent.count + writes.extent.count;
+  return count === 0
+    ? [dim("quiet")]
+    : [span(String(count)), dim(", max "), latencySpan(Math.max(reads.extent.maxMs, writes.extent.maxMs))];
+}
+
+export function memberList(scene: Scene, { width }: Size): List {
+  const { members } = scene.snapshot.diagnosis;
+  const roleCell = (member: Member): Line => {
+    const { word, style } = standingOf(scene, member);
+    return [span(word, style)];
+  };
+  const slow = new Map(members.map((member) => [member, slowness(scene, member)]));
+  const nameCell = ({ label }: Member): Line => [span(label, "bold")];
+  const { head, row } = table<Member>(
+    [
+      { head: "member", width: widest(members.map(nameCell), 6, Math.floor(width / 4)), cell: nameCell },
+      { head: "role", width: widest(members.map(roleCell), 8, 13), cell: roleCell },
+      { head: "term", width: 4, align: "right", cell: ({ raft }) => [span(String(raft.term ?? "?"))] },
+      { head: "slow", width: widest([...slow.values()], 5, 18), from: 52, cell: (member) => slow.get(member) ?? [] },
+      {
+        head: "last line",
+        width: 9,
+        align: "right",
+        from: 66,
+        cell: ({ lastMs }) => [dim(lastMs === NO_TIME ? "" : `${formatAge(scene.nowMs - lastMs)} ago`)],
+      },
+      { head: "who led", cell: (member, room) => whoLed(scene, member, room) },
+    ],
+    width,
+  );
+  return {
+    title: `members, ${scene.window.title}`,
+    note: "█ led  ! no leader  x down",
+    head,
+    rows: members.map((member) => ({
+      id: member.key,
+      text: `${member.label} ${member.id}`,
+      line: () => row(member),
+      page: { kind: "member", key: member.key },
+      lines: () => member.runs.slice(-1).map(({ lastLine }) => lastLine),
+    })),
+  };
+}

@@ -1,0 +1,80 @@
+import { milestonesOf } from "../../diagnose/wording.ts";
+import { figuresOf, type Member } from "../../store/members.ts";
+import { whyStopped } from "../../store/news.ts";
+import { isFailure, type Run, wasServing } from "../../store/runs.ts";
+import { formatAge, formatSpan, plural } from "../../text/format.ts";
+import { BLANK, dim, fit, gap, joined, type Line, paragraph, span } from "../line.ts";
+import { stepLines } from "../pages/next-steps.ts";
+import type { Scene, Size } from "../scene.ts";
+import { moment } from "../when.ts";
+import { isQuiet } from "./latency.ts";
+import type { Picture } from "./pane.ts";
+
+export function checklist(scene: Scene, run: Run): Line[] {
+  const milestones = milestonesOf(run);
+  const stuckAt = milestones.findIndex(({ isReached }) => !isReached);
+  return milestones.map(({ name, isReached, atMs }, index) => {
+    const time =
+      atMs === null ? "" : index === 0 ? moment(scene, atMs) : `+${formatSpan(Math.max(0, atMs - run.first.atMs))}`;
+    if (isReached) return [span("✓ ", "good"), ...fit([span(name)], 15), dim(time)];
+    if (index > stuckAt) return [dim(`○ ${name}`)];
+    const [mark, style, state] = run.end
+      ? (["✗", "failure", "never reached"] as const)
+      : (["○", "warning", `waiting for ${formatAge(scene.nowMs - run.first.atMs)}`] as const);
+    return [...fit([span(`${mark} ${name}`, style)], 17), span(state, style)];
+  });
+}
+
+function isNotServing({ runs }: Member): boolean {
+  const run = runs.at(-1);
+  return run?.sawStart === true && (!wasServing(run) || run.end !== null);
+}
+
+/** Takes the place of an empty chart while etcd is starting, or failing to. */
+export function startupPicture(scene: Scene, { width, height }: Size): Picture | null {
+  const { members, findings } = scene;
+  const member = members.every(isNotServing) ? members.toSorted((a, b) => b.lastMs - a.lastMs)[0] : undefined;
+  const run = member?.runs.at(-1);
+  if (!member || !run || (wasServing(run) && !isQuiet(scene))) return null;
+  const steps = checklist(scene, run);
+  const compact = joined(
+    steps.map((step) => [
+      span(
+        step
+          .slice(0, step[0]?.text === "✓ " ? 2 : 1)
+          .map(({ text }) => text)
+          .join("")
+          .trim(),
+        step[0]?.style,
+      ),
+    ]),
+    gap(2),
+  );
+  const lines = height >= 7 ? [...steps] : [compact];
+  const ended = member.runs.findLast(({ end }) => end)?.end;
+  const room = width - 1;
+  if (run.blocked && !run.end)
+    lines.push(...paragraph(run.blocked.reason, room, "warning", [span("blocked: ", "bold")], 2));
+  if (ended) {
+    const lead = span(`${isFailure(ended) ? "last error" : "last stop"}, ${moment(scene, ended.atMs)}: `, "bold");
+    const style = isFailure(ended) ? "failure" : "warning";
+    const rows = Math.max(1, Math.min(4, height - lines.length - 2));
+    lines.push(
+      ...(room >= 70
+        ? paragraph(whyStopped(ended), room, style, [lead], rows)
+        : paragraph(whyStopped(ended), room, style, BLANK, rows)),
+    );
+  }
+  const advice =
+    findings.findLast(({ subject, ongoing }) => ongoing && (subject?.member ?? member) === member)?.nextSteps ?? [];
+  for (const [index, step] of advice.entries()) {
+    const more = [...(index === 0 && height >= 12 ? [BLANK] : []), ...stepLines(step, index, room)];
+    if (lines.length + more.length > height) break;
+    lines.push(...more);
+  }
+  return {
+    title: members.length > 1 ? `start-up of ${member.label}` : "start-up",
+    note: `${plural(figuresOf(member).starts, "start")} in this log`,
+    lines: lines.map((line) => [gap(1), ...line]),
+  };
+}
