@@ -2,9 +2,9 @@ import { dirname } from "node:path/posix";
 import { setTimeout as sleep } from "node:timers/promises";
 import { listInWords } from "../text/format.ts";
 import { Catalogue } from "./catalogue.ts";
-import { DisconnectedError, InputError, PermissionError } from "./errors.ts";
+import { DisconnectedError, type InputError, PermissionError } from "./errors.ts";
 import type { FileSystem } from "./file-system.ts";
-import type { FoundFile, Locator } from "./locate.ts";
+import { type FoundFile, type Locator, requireFiles } from "./locate.ts";
 import { logName } from "./log-names.ts";
 import type { Receiver, Source, SourceStatus } from "./source.ts";
 import { Tailer } from "./tailer.ts";
@@ -13,7 +13,7 @@ import { Tailer } from "./tailer.ts";
 export const LATE_AFTER_MS = 30_000;
 /** In a burst, lines are read in batches this far apart. */
 const MIN_REST_MS = 40;
-const MAX_RELISTINGS = 8;
+const MAX_RELISTINGS = 16;
 
 /** Log files on one host, found by locators and read by the tailer. */
 export class FileSource implements Source {
@@ -41,12 +41,10 @@ export class FileSource implements Source {
   }
 
   async readOnce(receiver: Receiver): Promise<void> {
-    for (const locator of this.catalogue.locators) {
-      if ((await locator.locate()).length === 0) throw new InputError(`cannot find ${locator.missing}`);
-    }
+    await requireFiles(this.catalogue.locators);
     const tailer = new Tailer(this.files, receiver, () => {});
     try {
-      await this.catchUp(tailer);
+      if (!(await this.catchUp(tailer))) await tailer.read(this.found);
     } finally {
       await tailer.close();
     }
@@ -91,11 +89,16 @@ export class FileSource implements Source {
     }
   }
 
-  private async catchUp(tailer: Tailer): Promise<void> {
+  /** False if the files would not hold still. */
+  private async catchUp(tailer: Tailer): Promise<boolean> {
+    const layout = (): string => this.found.map(({ entry }) => `${entry.id} ${entry.path}`).join("\0");
     for (let tries = 0; tries < MAX_RELISTINGS; tries++) {
+      const before = layout();
       this.found = await this.catalogue.list();
-      if (await tailer.read(this.found)) return;
+      // A listing taken during a rotation may hold the new file and miss the one before it, so two must agree.
+      if (layout() === before && (await tailer.read(this.found))) return true;
     }
+    return false;
   }
 
   private problem(error: unknown): SourceStatus {

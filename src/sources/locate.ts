@@ -22,6 +22,13 @@ export interface Locator {
   readonly lateHints: readonly string[];
 }
 
+export async function requireFiles(locators: readonly Locator[]): Promise<void> {
+  for (const locator of locators) {
+    if ((await locator.locate()).length === 0)
+      throw new InputError(`cannot find ${locator.missing}; name a log file or its folder, or pipe the log in`);
+  }
+}
+
 const MAX_DEPTH = 12;
 /** Walking a must-gather takes thousands of calls, so new files in a folder are looked for less often than new lines. */
 const WALK_REST_FACTOR = 100;
@@ -57,13 +64,19 @@ export function podLogLocator(files: FileSystem, root: string): Locator {
   };
 }
 
-async function walk(files: FileSystem, folder: string, depth: number, found: string[]): Promise<string[]> {
+async function walk(
+  files: FileSystem,
+  folder: string,
+  enters: (folder: string) => boolean = () => true,
+  depth = MAX_DEPTH,
+  found: string[] = [],
+): Promise<string[]> {
   for (const { name, isFolder } of (await files.list(folder)) ?? []) {
     const path = join(folder, name);
     if (name.startsWith(".")) continue;
     if (!isFolder) found.push(path);
-    else if (depth > 1 && podOfFolder(name)?.includes("etcd") !== false) {
-      await walk(files, path, depth - 1, found).catch((error: unknown) => {
+    else if (depth > 1 && podOfFolder(name)?.includes("etcd") !== false && enters(path)) {
+      await walk(files, path, enters, depth - 1, found).catch((error: unknown) => {
         if (!(error instanceof PermissionError) || /etcd|^pods$/.test(name)) throw error;
       });
     }
@@ -112,6 +125,11 @@ async function siblings(
   return found;
 }
 
+/** An ID alone will not do: the file system gives a deleted file's to the next new one. */
+function versionOf({ entry }: FoundFile): string {
+  return `${entry.id} ${entry.modified}`;
+}
+
 /** Files that were not asked for are rotations: new ones are read, and old ones only to finish a file that was being read. */
 function onlyAsked(locator: Locator, isAsked: (path: string) => boolean): Locator {
   let earlier: ReadonlySet<string> | undefined;
@@ -119,12 +137,9 @@ function onlyAsked(locator: Locator, isAsked: (path: string) => boolean): Locato
     ...locator,
     async locate() {
       const found = await locator.locate();
-      const ids = earlier ?? new Set(found.map(({ entry }) => entry.id));
-      earlier = ids;
-      return found.map((file) => {
-        const { path, id } = file.entry;
-        return { ...file, onlyContinues: !isAsked(path) && (ids.has(id) || path.endsWith(".gz")) };
-      });
+      const old = earlier ?? new Set(found.map(versionOf));
+      earlier = old;
+      return found.map((file) => ({ ...file, onlyContinues: !isAsked(file.entry.path) && old.has(versionOf(file)) }));
     },
   };
 }
@@ -145,11 +160,16 @@ function fileLocator(files: FileSystem, path: string): Locator {
 
 async function globLocator(files: FileSystem, pattern: string): Promise<Locator> {
   const { default: picomatch } = await import("picomatch");
-  const matches = picomatch(normalize(pattern).replace(/\/$/, ""));
+  const plain = normalize(pattern).replace(/\/$/, "");
+  const matches = picomatch(plain);
+  // By depth, what a folder must match to lead to a match. A brace or a `**` may stand for any number of levels.
+  const levels = plain.split("/").map((_, index, all) => all.slice(0, index + 1).join("/") || "/");
+  const leadsOn = levels.filter((level) => !/\*\*|[{(]/.test(level)).map((level) => picomatch(level));
+  const enters = (folder: string): boolean => leadsOn[folder.split("/").length - 1]?.(folder) ?? true;
   const isInside = picomatch(join(pattern, "**/*"));
   const name = displayPath(files, pattern);
   const locator = walkingLocator(files, name, `a file that matches ${name}`, async () => {
-    const paths = await walk(files, picomatch.scan(pattern).base || ".", MAX_DEPTH, []);
+    const paths = await walk(files, picomatch.scan(pattern).base || ".", enters);
     return [
       ...paths.filter((path) => matches(path)),
       ...chooseLogs(paths.filter((path) => !matches(path) && isInside(path))),
@@ -164,9 +184,7 @@ export async function pathLocator(files: FileSystem, path: string): Promise<Loca
   const name = displayPath(files, path);
   if (entry?.kind === "file") return fileLocator(files, path);
   if (entry?.kind === "folder")
-    return walkingLocator(files, name, `a log file in ${name}`, async () =>
-      chooseLogs(await walk(files, path, MAX_DEPTH, [])),
-    );
+    return walkingLocator(files, name, `a log file in ${name}`, async () => chooseLogs(await walk(files, path)));
   if (!entry && /[*?[{]/.test(path)) return globLocator(files, path);
   throw new InputError(entry ? `${name} is not a file or a folder` : `${name}: no such file or folder`);
 }

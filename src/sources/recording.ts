@@ -2,10 +2,9 @@ import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Catalogue } from "./catalogue.ts";
 import { FileGoneError, readChunks, skipBytes } from "./chunks.ts";
-import { InputError } from "./errors.ts";
 import type { FileSystem } from "./file-system.ts";
 import { isGzip, plainBytes } from "./gzip.ts";
-import type { FoundFile, Locator } from "./locate.ts";
+import { type FoundFile, type Locator, requireFiles } from "./locate.ts";
 import { pipeLog } from "./pipe-source.ts";
 import type { LogFile } from "./source.ts";
 
@@ -57,9 +56,7 @@ async function fileRecording(files: FileSystem, { entry, log }: FoundFile): Prom
 
 /** Oldest first within each stream. */
 export async function fileRecordings(files: FileSystem, locators: readonly Locator[]): Promise<Recording[]> {
-  for (const locator of locators) {
-    if ((await locator.locate()).length === 0) throw new InputError(`cannot find ${locator.missing}`);
-  }
+  await requireFiles(locators);
   const found = (await new Catalogue(files, locators).list()).filter((file) => !file.onlyContinues);
   const paths = new Set(found.map(({ entry }) => entry.path));
   const recordings: Recording[] = [];

@@ -1,3 +1,4 @@
+import { normalize } from "node:path/posix";
 import { FileGoneError, readChunks } from "./chunks.ts";
 import { PermissionError } from "./errors.ts";
 import type { FileEntry, FileSystem, OpenFile } from "./file-system.ts";
@@ -28,6 +29,8 @@ interface KnownFile {
 export class Tailer {
   private readonly known = new Map<string, KnownFile>();
   private tracks: Track[] = [];
+  /** The openings of the old rotations that were not asked for, which may come back as new .gz files. */
+  private readonly passedOver: Buffer[] = [];
   private readonly scratch: Buffer;
 
   constructor(
@@ -121,7 +124,8 @@ export class Tailer {
     let result = await known?.drain(handle, path, this.scratch, this.onRead);
     file.track = known ?? null;
     if (!known || result === "differs") {
-      file.track = found.onlyContinues ? null : await this.startTrack(found);
+      if (found.onlyContinues) this.passedOver.push(head);
+      file.track = this.isWanted(found, head) ? await this.startTrack(found) : null;
       result = await file.track?.drain(handle, path, this.scratch, this.onRead);
     }
     return result !== "gone";
@@ -135,7 +139,7 @@ export class Tailer {
     try {
       for await (const chunk of plainBytes(compressed)) {
         track ??= this.trackOpeningLike(chunk, found, null);
-        if (!track && found.onlyContinues) return;
+        if (!track && !this.isWanted(found, chunk)) return;
         isNew ||= !track;
         track ??= await this.startTrack(found);
         track.feed(chunk.subarray(Math.max(0, track.offset - position)));
@@ -146,6 +150,12 @@ export class Tailer {
       // A .gz of content that is already known is merely still being written.
       if (isNew || (!track && found.log.named)) (track ?? (await this.startTrack(found))).sink.cut(error.message);
     }
+  }
+
+  private isWanted(found: FoundFile, opening: Buffer): boolean {
+    if (found.onlyContinues) return false;
+    const isRotation = found.name.family !== normalize(found.entry.path) && !found.log.named;
+    return !isRotation || !this.passedOver.some((head) => head.equals(opening.subarray(0, FINGERPRINT_BYTES)));
   }
 
   private trackOpeningLike(head: Buffer, found: FoundFile, except: Track | null): Track | undefined {
