@@ -32,7 +32,7 @@ function parseSimple(text: string): number {
     if (digit >= 0 && digit <= 9) {
       digits = digits * 10 + digit;
       scale *= 10;
-    } else if (digit === -2 && scale === 0) scale = 1;
+    } else if (digit === -2 && scale === 0 && end > 1) scale = 1;
     else return Number.NaN;
   }
   return (isMs ? digits : digits * 1000) / (scale || 1);

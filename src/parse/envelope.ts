@@ -4,7 +4,7 @@ import { parseEpoch } from "./timestamp.ts";
 const PAYLOAD_FIELDS = ["log", "MESSAGE", "message", "line", "textPayload", "body", "content", "msg"];
 const TIME_FIELDS = ["time", "__REALTIME_TIMESTAMP", "@timestamp", "timestamp", "date"];
 const IDENTITY_LABEL =
-  /(?<![\w.-])"?(?:[\w.]{0,30}[._])?(pod(?:[._]?name)?|container(?:[._]?name)?|host(?:[._]?name)?|node(?:[._]?name)?|instance)"{0,2}\s?[:=]\s?"{0,2}([\w.-]{1,253})/gi;
+  /(?<![\w.-])"?(?:[\w.]{0,30}[._])?(pod(?:[._]?name)?|container(?:[._]?name)?|host(?:[._]?name)?|node(?:[._]?name)?|instance)"{0,2}\s?[:=]\s?(?:\{\s?"name":\s?)?"{0,2}([\w.-]{1,253})/gi;
 
 /** Labels stand beside the payload, so they are never far from either end of the line. */
 const MAX_LABELS_LENGTH = 4096;
@@ -13,6 +13,12 @@ const MAX_LABELS_LENGTH = 4096;
 export function identityLabels(text: string): string[] {
   const values = Array.from(text.slice(0, MAX_LABELS_LENGTH).matchAll(IDENTITY_LABEL), (match) => match[2] ?? "");
   return [...new Set(values)];
+}
+
+/** The pod named by the fields that a shipper added to etcd's own. */
+export function mergedWriter(fields: JsonFields): string {
+  const labels = fields.raw("kubernetes");
+  return labels === null ? (fields.raw("pod") ?? fields.raw("pod_name") ?? "") : identityLabels(labels).join(" ");
 }
 
 function envelopeTime(fields: JsonFields): string {
@@ -32,14 +38,14 @@ function payloadOf(fields: JsonFields, name: string): string | null {
  * Rewrites a collector's JSON object (Docker, journald, Loki, a shipper) as the plain prefixed line that holds the same,
  * so that prefixes are the only wrapper that the rest of the parser knows.
  */
-export function flattenEnvelope(json: string, fields: JsonFields): string | null {
+export function flattenEnvelope(prefix: string, json: string, fields: JsonFields): string | null {
   const name = PAYLOAD_FIELDS.find((candidate) => fields.has(candidate));
   const payload = name ? payloadOf(fields, name) : null;
   if (!name || payload === null) return null;
   const time = envelopeTime(fields);
   if (name === "MESSAGE") {
     const program = fields.raw("SYSLOG_IDENTIFIER") ?? fields.raw("_COMM") ?? "unknown";
-    return `${time} ${fields.raw("_HOSTNAME") ?? ""} ${program}: ${payload}`;
+    return `${prefix}${time} ${fields.raw("_HOSTNAME") ?? ""} ${program}: ${payload}`;
   }
   const writer = identityLabels(json.replace(fields.raw(name) ?? "", "")).join(" ");
   // Docker ends every whole line with a newline. Shippers that copy its field names strip it, and add their own fields.
@@ -50,7 +56,7 @@ export function flattenEnvelope(json: string, fields: JsonFields): string | null
     /^\{\s?"log".*"time":\s?"[^"]{1,40}"\s?\}$/s.test(json) &&
     !writer;
   const frame = name === "log" && fields.has("stream") ? `${fields.raw("stream")} ${isPiece ? "P" : "F"} ` : "";
-  return `${writer} ${time} ${frame}${payload.endsWith("\n") ? payload.slice(0, -1) : payload}`;
+  return `${writer} ${prefix} ${time} ${frame}${payload.endsWith("\n") ? payload.slice(0, -1) : payload}`;
 }
 
 export function isInsideQuotes(prefix: string): boolean {

@@ -13,6 +13,7 @@ import { newWildTimeState, WildTimeGuard } from "./wild-times.ts";
 
 const NO_BYTES = Buffer.alloc(0);
 const OPEN_BRACE = 123;
+export const NO_ETCD_LINES = "has no etcd lines.";
 const TOO_LONG_NOTE = "Lines over 16 MiB were skipped and counted as damaged.";
 
 /** Plain data, so that a replay can copy it at a checkpoint and carry on from there later. */
@@ -76,6 +77,9 @@ export class FileParser implements ByteSink, LineHandler {
   end(): void {
     this.split(NO_BYTES, true);
     this.finishLines();
+    const { lines, records } = this.state;
+    if (this.file.named && lines.count > 0 && records.writers.known.size === 0)
+      records.notes.add(`${this.file.name} ${NO_ETCD_LINES}`);
     this.flushEvents(true);
   }
 

@@ -1,17 +1,19 @@
 import { stripVTControlCharacters } from "node:util";
-import { flattenEnvelope, identityLabels, isInsideQuotes, objectAt, unquote } from "./envelope.ts";
+import { flattenEnvelope, identityLabels, isInsideQuotes, mergedWriter, objectAt, unquote } from "./envelope.ts";
 import { JsonFields } from "./json-fields.ts";
 import { bareRecord, capnslogRecord, consoleRecord, type LogRecord, raftRecord, zapRecord } from "./record.ts";
 
+export interface FoundRecord {
+  readonly kind: "record";
+  readonly record: LogRecord;
+  /** Whatever the collectors put in front. */
+  readonly prefix: string;
+  /** Text after the record, which may hold another. */
+  readonly rest: string;
+}
+
 export type Found =
-  | {
-      readonly kind: "record";
-      readonly record: LogRecord;
-      /** Whatever the collectors put in front. */
-      readonly prefix: string;
-      /** Text after the record, which may hold another. */
-      readonly rest: string;
-    }
+  | FoundRecord
   /** Part of a line that a container runtime split, found inside another wrapper. */
   | { readonly kind: "piece"; readonly prefix: string; readonly payload: string; readonly isLast: boolean }
   /** No format's opening is in it. `text` is the line with its envelopes opened. */
@@ -21,6 +23,7 @@ export type Found =
 const MAX_NESTING = 6;
 const MAX_OPENINGS = 8;
 const MAX_PREFIX_LENGTH = 8192;
+const MIN_RECORD_LENGTH = 40;
 
 const OPENING = new RegExp(
   [
@@ -34,6 +37,8 @@ const OPENING = new RegExp(
   "g",
 );
 const ZAP_OPENING = '{"level":';
+const LETTER_L = 108;
+const CLOSE_BRACE = 125;
 const CLIPPED_FIELD = /"(?:ts|logger|caller|msg)":"/;
 
 function textRecord(opening: Partial<Record<string, string>>, payload: string): LogRecord | null {
@@ -44,22 +49,25 @@ function textRecord(opening: Partial<Record<string, string>>, payload: string): 
 
 function zapAt(text: string, brace: number): Found | null {
   const { json, fields } = objectAt(text, brace);
+  const whole = zapRecord(json, fields, fields.intact);
+  const isStump = !fields.intact && text.startsWith(ZAP_OPENING, brace);
+  if (!whole && !isStump) return null;
   // A writer that died mid-line leaves the next process's first record glued to the stump.
   const glued = fields.intact ? -1 : text.indexOf(ZAP_OPENING, brace + 1);
-  const record = zapRecord(glued < 0 ? json : text.slice(brace, glued), fields, fields.intact);
-  const isStump = !fields.intact && text.startsWith(ZAP_OPENING, brace);
-  if (!record && !isStump) return null;
+  const record = whole && glued >= 0 ? { ...whole, text: text.slice(brace, glued) } : whole;
   const restStart = fields.intact ? fields.end : glued;
+  // A shipper's fields come first, or last as an object. Looking for them in every line would slow the plain ones.
+  const isMerged = text.charCodeAt(brace + 2) !== LETTER_L || text.charCodeAt(fields.end - 2) === CLOSE_BRACE;
   return {
     kind: "record",
     record: record ?? {
-      ...bareRecord(json),
+      ...bareRecord(glued < 0 ? json : text.slice(brace, glued)),
       format: "zap",
       message: "",
       unit: fields.raw("caller") ?? "",
       intact: false,
     },
-    prefix: text.slice(0, brace),
+    prefix: isMerged ? `${mergedWriter(fields)} ${text.slice(0, brace)}`.trimStart() : text.slice(0, brace),
     rest: restStart < 0 ? "" : text.slice(restStart),
   };
 }
@@ -86,7 +94,9 @@ function search(text: string, nesting: number, lastPiece?: LastPieceTest): Found
     const prefix = text.slice(0, index);
     from = index + match[0].length;
 
-    if (isInsideQuotes(prefix)) {
+    // Quoting would have escaped or doubled the quote after the brace.
+    const isPlainJson = groups.json !== undefined && !match[0].includes("\\") && text[from] !== '"';
+    if (!isPlainJson && isInsideQuotes(prefix)) {
       const start = groups.piece ? prefix.lastIndexOf('"') + 1 : index;
       const { payload, end } = unquote(text, start);
       const rest = text.slice(end);
@@ -102,10 +112,10 @@ function search(text: string, nesting: number, lastPiece?: LastPieceTest): Found
     } else if (groups.json) {
       const zap = zapAt(text, index);
       if (zap) return zap;
-      const { json, fields } = objectAt(text, index);
-      const flattened = flattenEnvelope(json, fields);
+      const fields = new JsonFields(text, index + 1);
+      const flattened = flattenEnvelope(prefix, text.slice(index, fields.end), fields);
       if (flattened === null) continue;
-      const inner = search(prefix + withoutColours(flattened), nesting + 1, lastPiece);
+      const inner = search(withoutColours(flattened), nesting + 1, lastPiece);
       return inner.kind === "record" ? { ...inner, rest: text.slice(fields.end) } : inner;
     } else {
       const record = textRecord(groups, text.slice(index).trimEnd());
@@ -127,7 +137,14 @@ function withoutColours(text: string): string {
 }
 
 /** Finds etcd's record in a line by what etcd's formats open with, whatever stands in front of it or around it. */
-export function findRecord(text: string, lastPiece?: LastPieceTest): Found {
+export function findRecord(line: string, lastPiece?: LastPieceTest): Found {
+  // A copy from a web page has no-break spaces.
+  const text = line.includes("\u00a0") ? line.replaceAll("\u00a0", " ") : line;
   const plain = text.charCodeAt(0) === 123 ? zapAt(text, 0) : null;
   return plain ?? search(withoutColours(text), 0, lastPiece);
+}
+
+/** Looks in what follows a record on its line: an export may hold a whole array of them. */
+export function findNextRecord(rest: string): Found | null {
+  return rest.length >= MIN_RECORD_LENGTH ? search(rest, 0) : null;
 }

@@ -9,6 +9,8 @@ const CLOSE_BRACE = 125;
 
 /** etcd's longest record has about 50. */
 const MAX_FIELDS = 256;
+/** Without a limit, each of many unclosed objects on one line would be scanned to the line's end. */
+const MAX_DEPTH = 16;
 
 const ESCAPE = /\\(?:u([0-9a-fA-F]{4})|(.))/gs;
 const ESCAPED: Readonly<Record<string, string>> = { n: "\n", r: "\r", t: "\t", b: "\b", f: "\f" };
@@ -43,7 +45,7 @@ function skipSpace(text: string, from: number): number {
   return index;
 }
 
-/** The index just after the value that starts at `from`, or -1 if the text ends first. */
+/** The index just after the value that starts at `from`, or -1 if the text ends first or nests too deep. */
 function findValueEnd(text: string, from: number): number {
   if (text.charCodeAt(from) === QUOTE) return findClosingQuote(text, from + 1) + 1 || -1;
   let depth = 0;
@@ -53,8 +55,9 @@ function findValueEnd(text: string, from: number): number {
       if (depth === 0) return index;
       index = findClosingQuote(text, index + 1);
       if (index < 0) return -1;
-    } else if (code === OPEN_BRACE || code === OPEN_BRACKET) depth++;
-    else if (code === CLOSE_BRACE || code === CLOSE_BRACKET) {
+    } else if (code === OPEN_BRACE || code === OPEN_BRACKET) {
+      if (++depth > MAX_DEPTH) return -1;
+    } else if (code === CLOSE_BRACE || code === CLOSE_BRACKET) {
       if (depth === 0) return index;
       if (--depth === 0) return index + 1;
     } else if (depth === 0 && (code === COMMA || code <= 32)) return index;

@@ -29,7 +29,9 @@ const MONTHS = [
 
 /** Words that change from line to line of one writer: stream tags, levels, counters, process and request IDs. */
 const VARYING_WORD =
-  /^(?:std(?:out|err)|[FP]|[AP]M|(?:\w+\.)?(?:debug|info|notice|warn|warning|err|error|crit|fatal|unknown)|[\d.]+|[0-9a-f-]{24,}|mon|tue|wed|thu|fri|sat|sun)$/i;
+  /^(?:std(?:out|err)|[FP]|[AP]M|(?:\w+\.)?(?:trace|debug|info|information(?:al)?|notice|warn|warning|err|error|crit|critical|fatal|panic|unknown)|[\d.]+|[0-9a-f-]{24,}|mon|tue|wed|thu|fri|sat|sun)$/i;
+/** An export's row IDs: base64, or built on an epoch time. Pod and host names are not in mixed case. */
+const ROW_ID = /^(?=.*[a-z])(?=.*[A-Z])[\w-]{16,}$|^\d{13}/;
 const IP_ADDRESS = /^\d+\.\d+\.\d+\.\d+$/;
 const LABELLED = /\w=|\w\s?:\s+\{|^\W*\{|"\s?:/;
 const MAX_WRITER_LENGTH = 300;
@@ -55,7 +57,7 @@ export function prefixWriter(prefix: string): string {
     ? [...(/^[^={"]*\s/.exec(untimed)?.[0].split(/\s+/) ?? []), ...identityLabels(untimed)]
     : untimed.split(/[^\p{L}\d_./-]+/u);
   const telling = words.filter(
-    (word) => /[\p{L}\d]/u.test(word) && (IP_ADDRESS.test(word) || !VARYING_WORD.test(word)),
+    (word) => /[\p{L}\d]/u.test(word) && (IP_ADDRESS.test(word) || !(VARYING_WORD.test(word) || ROW_ID.test(word))),
   );
   return telling.join(" ").slice(0, MAX_WRITER_LENGTH);
 }

@@ -1,9 +1,9 @@
 import type { LogFile } from "../sources/source.ts";
 import { clip } from "../text/safe.ts";
 import { hasEtcdUnit, isClientRecord, isKlogLine, readBareLine } from "./authorship.ts";
+import { identityLabels } from "./envelope.ts";
 import { type InputCounts, type LineEvent, noCounts } from "./events.ts";
-import type { Found } from "./find-record.ts";
-import { findRecord } from "./find-record.ts";
+import { type Found, type FoundRecord, findNextRecord } from "./find-record.ts";
 import { lineTime } from "./line-time.ts";
 import { type Reading, readMessage } from "./messages/index.ts";
 import { prefixWriter } from "./prefix.ts";
@@ -30,7 +30,6 @@ export interface RecordReaderState {
 
 /** Enough for every line that etcd writes but a stack trace or a transaction of many keys. */
 const MAX_KEPT_LENGTH = 4096;
-const MIN_RECORD_LENGTH = 40;
 
 export function newRecordReaderState(): RecordReaderState {
   return {
@@ -56,20 +55,19 @@ export class RecordReader {
       return;
     }
     let isEtcds = false;
-    // An export may hold a whole array of records on one line.
+    let writer = "";
     for (let next: Found | null = found; next?.kind === "record"; ) {
-      isEtcds = this.readRecord(line, next.record, next.prefix) || isEtcds;
-      next = next.rest.length >= MIN_RECORD_LENGTH ? findRecord(next.rest) : null;
+      const { record, prefix, rest }: FoundRecord = next;
+      next = findNextRecord(rest);
+      // An array of records names its writer only in front of the first; a lone record's may stand after it.
+      if (prefix !== "") writer = prefixWriter(prefix) || writer;
+      if (rest !== "" && writer === "" && next?.kind !== "record") writer = identityLabels(rest).join(" ");
+      isEtcds = this.readRecord(line, record, prefix, writerName(this.state.writers, writer)) || isEtcds;
     }
     if (!isEtcds) this.skip(line.text);
   }
 
-  private nameOf(prefix: string): string {
-    return writerName(this.state.writers, prefix === "" ? "" : prefixWriter(prefix));
-  }
-
-  private readRecord(line: Line, record: LogRecord, prefix: string): boolean {
-    const name = this.nameOf(prefix);
+  private readRecord(line: Line, record: LogRecord, prefix: string, name: string): boolean {
     const isKnownWriter = this.state.writers.known.has(name);
     if (record.format === "grpc") return isKnownWriter;
     const reading = readMessage(record);
@@ -96,7 +94,7 @@ export class RecordReader {
       return;
     }
     const { prefix, record, claim } = readBareLine(text);
-    const name = this.nameOf(prefix);
+    const name = writerName(state.writers, prefix === "" ? "" : prefixWriter(prefix));
     const isKnownWriter = state.writers.known.has(name);
     const reading = claim !== "possible" || isKnownWriter ? readMessage(record) : null;
     const isAlone = name === "" && (!state.sawOtherProgram || this.file.stream.origin !== null);

@@ -1,5 +1,5 @@
 import type { StoreEvent } from "../parse/events.ts";
-import { FileParser } from "../parse/file-parser.ts";
+import { FileParser, NO_ETCD_LINES } from "../parse/file-parser.ts";
 import { InputError } from "../sources/errors.ts";
 import { pour } from "../sources/pipe-source.ts";
 import type { Recording } from "../sources/recording.ts";
@@ -24,9 +24,10 @@ const WHERE =
 /** What input without a line of etcd's looks like instead. Null if it has one. */
 export function whyNoEtcdLines({ input, notes }: State, name: string): string | null {
   if (input.etcdLines > 0) return null;
+  const reason = notes.find((note) => !note.endsWith(NO_ETCD_LINES));
   if (input.damagedLines > 0)
-    return `${name} has no readable etcd lines, only ${plural(input.damagedLines, "damaged one")}${notes[0] ? ` (${notes[0].replace(/\.$/, "")})` : ""}; copy the log again, whole`;
-  if (input.lines === 0) return notes[0] ? `${name} has no log to read: ${notes[0]}` : `${name} is empty; ${WHERE}`;
+    return `${name} has no readable etcd lines, only ${plural(input.damagedLines, "damaged one")}${reason ? ` (${reason.replace(/\.$/, "")})` : ""}; copy the log again, whole`;
+  if (input.lines === 0) return reason ? `${name} has no log to read: ${reason}` : `${name} is empty; ${WHERE}`;
   if (input.clientLines > 0) return `${name} has only etcd client lines: ${WHERE}`;
   const looksLike = input.klogLines > 0 ? ", and looks like the log of a Kubernetes component" : "";
   return `${name} has no etcd lines among its ${plural(input.lines, "line")}${looksLike}; ${WHERE}`;
