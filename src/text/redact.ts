@@ -1,13 +1,16 @@
 const MASK = "***";
 
 /** Fields that are secret whole: debug level prints every raft request in `raftReq`, values and password hashes too. */
-const SECRET_FIELD = /("(?:raftReq|token|password|simple-token|jwt)"\s*:\s*")(?:[^"\\]|\\.)*/gi;
+const SECRET_FIELD = /("(?:raftReq|jwt|(?:simple-|discovery-)?token|[\w-]{0,40}password)"\s*:\s*")(?:[^"\\]|\\.)*/gi;
 const SECRET_VARIABLE = /((?:PASSWORD|TOKEN|SECRET)\w*"\s*,\s*"variable-value"\s*:\s*")(?:[^"\\]|\\.)*/g;
 const SECRET_FLAG = /((?:password|auth-token|secret|ETCDCTL_USER)(?:=|"\s*,\s*"(?!-)(?=[^"]*"\s*[,\]])))[^\s"]+/gi;
+const SPACED_FLAG = /(--[\w-]{0,40}password +)(?!-)[^\s"]+/g;
+const USER_FLAG = /(--[\w-]{0,40}user(?:[= ]|", ?")[^\s":]{1,200}:)[^\s"]+/g;
 const URL_PASSWORD = /(:\/\/[^\s/:@"]{1,200}:)[^\s/@"]{1,200}@/g;
-const BEARER_TOKEN = /\b(Bearer |invalid auth token: |deleting token )[\w.~+/=-]+/g;
+const BARE_TOKEN =
+  /\b(Bearer |Authorization: Basic |auth token: |deleting token |, token is |simple_token: ?)[\w.~+/=-]+/g;
 const JWT = /\beyJ[\w-]{8,}\.[\w-]+\.[\w-]*/g;
-const PROTO_SECRET = /\b(?:simple_token|token|password|hashedPassword|value): ?(\\*)"/g;
+const PROTO_SECRET = /\b(?:simple_token|token|password|hashedPassword|value|Val|PrevValue)(?:\\+")?: ?(\\*)"/g;
 
 /** Protobuf text sits inside a JSON or Go string, so its closing quote is the next one escaped as deeply as its opening one. */
 function maskProtoStrings(text: string): string {
@@ -37,7 +40,9 @@ export function redact(text: string): string {
   return maskProtoStrings(text.replace(SECRET_FIELD, `$1${MASK}`))
     .replace(SECRET_VARIABLE, `$1${MASK}`)
     .replace(SECRET_FLAG, `$1${MASK}`)
+    .replace(SPACED_FLAG, `$1${MASK}`)
+    .replace(USER_FLAG, `$1${MASK}`)
     .replace(URL_PASSWORD, `$1${MASK}@`)
-    .replace(BEARER_TOKEN, `$1${MASK}`)
+    .replace(BARE_TOKEN, `$1${MASK}`)
     .replace(JWT, MASK);
 }
