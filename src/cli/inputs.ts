@@ -64,12 +64,15 @@ async function locatorsOn(
   paths: readonly string[],
   podLogs: string | undefined,
 ): Promise<Locator[]> {
+  if (podLogs !== undefined && files.host === null && (await files.stat([podLogs]))[0]?.kind === "file")
+    throw new InputError(`--pod-logs takes a folder, and ${podLogs} is a file; give a file without the flag`);
   const locators = podLogs === undefined ? [] : [podLogLocator(files, podLogs)];
   for (const path of paths) locators.push(await pathLocator(files, path));
   return locators;
 }
 
 export async function openInputs(args: readonly string[], options: Options): Promise<Inputs> {
+  if (args.includes("")) throw new InputError("a SOURCE is an empty string; is a shell variable unset?");
   const isRemote = options.ssh.length > 0;
   const readsStdin = args.length === 0 && !isRemote && options.podLogs === undefined && isStdinPiped();
   const given = [...new Set(readsStdin ? ["-"] : args)];

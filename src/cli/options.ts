@@ -10,17 +10,25 @@ import { DAY_MS } from "../text/format.ts";
 /** A point in time, or a span back from a point that depends on the command. */
 export type TimeOption = { readonly atMs: number } | { readonly agoMs: number };
 
+const MAX_SPAN_MS = 100 * 365 * DAY_MS;
+
 function spanMs(text: string): number {
-  const days = /^(\d+(?:\.\d+)?)d$/.exec(text)?.[1];
-  if (days) return Number(days) * DAY_MS;
-  return /^(?:\d+(?:\.\d+)?(?:ms|s|m|h))+$/.test(text) ? parseDuration(text) : Number.NaN;
+  const [whole, days = 0, rest] = /^(?:(\d+(?:\.\d+)?)d)?((?:\d+(?:\.\d+)?(?:ms|s|m|h))*)$/.exec(text) ?? [];
+  const ms = Number(days) * DAY_MS + (rest ? parseDuration(rest) : 0);
+  return whole && ms <= MAX_SPAN_MS ? ms : Number.NaN;
+}
+
+/** `Date` rolls 30 February over into March. */
+function isOnCalendar(date: string): boolean {
+  return new Date(date).toJSON()?.startsWith(date) ?? false;
 }
 
 function timeOption(text: string): TimeOption | null {
   const [, date, clock = "00:00", seconds = ":00", zone = ""] =
-    /^(\d{4}-\d\d-\d\d)(?:[T ]((?:[01]\d|2[0-3]):[0-5]\d)(:[0-5]\d(?:\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?$/.exec(text) ?? [];
+    /^(\d{4}-\d\d-\d\d)(?:[T ]((?:[01]\d|2[0-3]):[0-5]\d)(:[0-5]\d(?:\.\d+)?)?(Z|[+-][01]\d:?[0-5]\d)?)?$/.exec(text) ??
+    [];
   const value = date ? parseTimestamp(`${date}T${clock}${seconds}${zone}`) : spanMs(text);
-  if (Number.isNaN(value)) return null;
+  if (Number.isNaN(value) || (date && !isOnCalendar(date))) return null;
   return date ? { atMs: value } : { agoMs: value };
 }
 

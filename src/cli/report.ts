@@ -1,6 +1,6 @@
 import { diagnose } from "../diagnose/diagnose.ts";
 import { rankOf } from "../diagnose/finding.ts";
-import type { StoreEvent } from "../parse/events.ts";
+import { noCounts, type StoreEvent } from "../parse/events.ts";
 import { MetricsPoller } from "../playback/metrics-poller.ts";
 import { readRecordings, readSources, requireEtcdLines } from "../playback/read-all.ts";
 import { reduce } from "../store/reducer.ts";
@@ -8,7 +8,7 @@ import { newState } from "../store/state.ts";
 import { openInputs } from "./inputs.ts";
 import type { Options } from "./options.ts";
 import { printReport } from "./print-report.ts";
-import { hasSpan, rangeEndingAt, rangeInRecordings } from "./time-range.ts";
+import { hasSpan, RangeCoverage, rangeEndingAt, rangeInRecordings } from "./time-range.ts";
 
 export async function report(args: readonly string[], options: Options): Promise<number> {
   const inputs = await openInputs(args, options);
@@ -16,9 +16,14 @@ export async function report(args: readonly string[], options: Options): Promise
   const state = newState(
     recordings ? await rangeInRecordings(options, recordings) : rangeEndingAt(options, Date.now()),
   );
-  const emit = (event: StoreEvent): void => reduce(state, event);
+  const coverage = new RangeCoverage(state.range);
+  const emit = (event: StoreEvent): void => {
+    coverage.take(event);
+    reduce(state, event);
+  };
   await (recordings ? readRecordings(recordings, emit) : readSources(inputs.sources(), emit));
   requireEtcdLines(state, inputs.name);
+  emit({ type: "input", counts: noCounts(), notes: coverage.check() });
   for (const endpoint of inputs.endpoints)
     emit(await new MetricsPoller(endpoint).scrape(new AbortController().signal, Date.now));
 

@@ -1,3 +1,4 @@
+import type { StoreEvent } from "../parse/events.ts";
 import { readRecordings } from "../playback/read-all.ts";
 import { InputError } from "../sources/errors.ts";
 import type { Recording } from "../sources/recording.ts";
@@ -34,4 +35,28 @@ export async function rangeInRecordings(options: Options, recordings: readonly R
     });
   }
   return rangeEndingAt(options, lastMs);
+}
+
+/** Keeps a range that misses the log from passing for a quiet etcd. */
+export class RangeCoverage {
+  private firstMs = Number.POSITIVE_INFINITY;
+  private lastMs = NO_TIME;
+
+  constructor(private readonly range: TimeRange) {}
+
+  take(event: StoreEvent): void {
+    if (event.type !== "line" || event.atMs === NO_TIME) return;
+    this.firstMs = Math.min(this.firstMs, event.atMs);
+    this.lastMs = Math.max(this.lastMs, event.atMs);
+  }
+
+  /** Notes for the report. A log that ends before `--since` is no error: a healthy etcd may log nothing for hours. */
+  check(): string[] {
+    const { sinceMs, untilMs } = this.range;
+    if (this.lastMs === NO_TIME) return [];
+    const extent = `the log runs from ${formatDateTime(this.firstMs)} to ${formatDateTime(this.lastMs)}`;
+    if (untilMs !== null && untilMs < this.firstMs)
+      throw new InputError(`--until (${formatDateTime(untilMs)}) is before the first line; ${extent}`);
+    return sinceMs !== null && sinceMs > this.lastMs ? [`No line was counted, as --since is later: ${extent}.`] : [];
+  }
 }

@@ -1,0 +1,43 @@
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { expect, test } from "vitest";
+import { BIN, reportOn, startJson } from "../helpers/cli.ts";
+import { slowRead } from "../helpers/etcd-lines.ts";
+import { fixture, readFixture, tempFolder } from "../helpers/files.ts";
+import { STORY } from "../helpers/story.ts";
+
+const BYTES = readFixture("shapes/zap-json.log");
+
+test("a pipe is the source without being named, and may hold gzip", () => {
+  expect(reportOn([], { input: gzipSync(BYTES) }).members).toMatchObject([STORY]);
+});
+
+test("a pipe that stays open is followed until a signal, even a last line with no newline", async () => {
+  const watch = startJson(["watch"], { stdin: "pipe" });
+  watch.child.stdin.write(`${slowRead(0, 200, "/first")}\n`);
+  await watch.waitFor(({ key }) => key === "/first");
+  watch.child.stdin.write(slowRead(1000, 300, "/second"));
+  await watch.waitFor(({ key }) => key === "/second");
+  expect((await watch.stop("SIGINT")).members[0].slowRequests).toEqual({ count: 2, maxMs: 300 });
+});
+
+test("a named pipe is a source", async () => {
+  const path = join(tempFolder(), "pipe");
+  execFileSync("mkfifo", [path]);
+  const watch = startJson(["watch", path]);
+  await writeFile(path, BYTES);
+  expect((await watch.waitFor(({ type }) => type === "report")).members).toMatchObject([STORY]);
+});
+
+test.each([["report"], ["watch"], ["replay", "--speed", "max"]])(
+  "%s ends quietly on a closed pipe",
+  async (...args) => {
+    const child = spawn(process.execPath, [BIN, ...args, fixture("shapes/zap-json.log")]);
+    child.stdout.destroy();
+    const [stderr, [code]] = await Promise.all([child.stderr.toArray(), once(child, "close")]);
+    expect({ code, stderr: stderr.join("") }).toEqual({ code: 0, stderr: "" });
+  },
+);
