@@ -7,6 +7,8 @@ import type { StreamRef } from "../sources/source.ts";
 import { redact } from "../text/redact.ts";
 
 export const SCRAPE_EVERY_MS = 2000;
+/** Over ssh, the log is read through the same shell, and must get its turn between scrapes that time out. */
+const MIN_REST_MS = 1000;
 /** After a longer break, the difference between two scrapes says nothing about when. */
 const MAX_INTERVAL_MS = 60_000;
 
@@ -53,7 +55,9 @@ export class MetricsPoller {
       const startedAt = performance.now();
       const event = await this.scrape(signal, nowMs);
       if (!signal.aborted) emit(event);
-      await sleep(Math.max(100, SCRAPE_EVERY_MS - (performance.now() - startedAt)), null, { signal }).catch(() => {});
+      await sleep(Math.max(MIN_REST_MS, SCRAPE_EVERY_MS - (performance.now() - startedAt)), null, { signal }).catch(
+        () => {},
+      );
     }
   }
 }

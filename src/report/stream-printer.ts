@@ -63,13 +63,13 @@ export class StreamPrinter implements Observer {
     };
   }
 
-  private noteChanges({ status, diagnosis }: Snapshot): void {
+  private noteChanges({ state, status, diagnosis }: Snapshot): void {
     if (status.mode === "live") {
       for (const source of status.sources)
         if (source.status.state !== "loading")
           this.sayOnce(source.name, this.format.source(source.name, source.status));
       const metrics = status.metricsNotes.join(" ") || "Metrics are being read.";
-      if (status.hasMetrics && (status.metricsNotes.length > 0 || this.said.has("metrics")))
+      if (state.streams.some((stream) => stream.metrics))
         this.sayOnce("metrics", this.format.source("metrics", { state: "metrics", message: metrics }));
     }
     // One member's history without the others' would be misread.

@@ -25,6 +25,8 @@ const TIMED_OUT: MetricsReply = {
   problem: `no answer within ${METRICS_TIMEOUT_MS / 1000}s`,
   timedOut: true,
 };
+/** The host answered, and nothing listens on the port. */
+export const REFUSED = "connection refused";
 const TOO_LARGE = failure("the reply is over 4 MiB");
 
 function failure(problem: string): MetricsReply {
@@ -68,7 +70,7 @@ export function localEndpoint(url: string): MetricsEndpoint {
           response.on("error", () => finish(failure("the reply was cut short")));
         });
         request.on("error", (error) =>
-          finish(failure(errorCode(error) === "ECONNREFUSED" ? "connection refused" : errorMessage(error))),
+          finish(failure(errorCode(error) === "ECONNREFUSED" ? REFUSED : errorMessage(error))),
         );
         signal.addEventListener("abort", stop);
       });
@@ -77,14 +79,16 @@ export function localEndpoint(url: string): MetricsEndpoint {
 }
 
 const STATUS_LINE = /\nstatus (\d+)\n$/;
+const CURL_NO_CONNECTION = 7;
 const CURL_TIMEOUT = 28;
 const NO_CLIENT = 127;
 
+/** BusyBox's wget, which has no --version, cannot be told not to follow redirects. */
 function remoteScript(url: string): string {
   const seconds = METRICS_TIMEOUT_MS / 1000;
   return (
     `{ if command -v curl >/dev/null; then curl -q -fsS -g --noproxy '*' -m ${seconds} --url ${shellWord(url)}; ` +
-    `elif command -v wget >/dev/null; then no_proxy='*' http_proxy= https_proxy= wget -nv -t 1 -T ${seconds} --max-redirect 0 -O - ${shellWord(url)}; ` +
+    `elif wget --version >/dev/null 2>&1; then no_proxy='*' http_proxy= https_proxy= wget -nv -t 1 -T ${seconds} --max-redirect 0 -O - ${shellWord(url)}; ` +
     `else (exit ${NO_CLIENT}); fi; printf '\\nstatus %s\\n' "$?"; } 2>&1 | head -c ${MAX_REPLY_BYTES}`
   );
 }
@@ -101,9 +105,12 @@ export function remoteEndpoint(shell: SshShell, url: string): MetricsEndpoint {
         const status = Number(STATUS_LINE.exec(text.slice(-20))?.[1]);
         if (status === 0) return { ok: true, text, replyMs: performance.now() - startedAt };
         if (Number.isNaN(status)) return TOO_LARGE;
-        if (status === NO_CLIENT) return failure("the host has neither curl nor wget");
+        if (status === NO_CLIENT) return failure("the host has neither curl nor GNU wget");
         const complaint = text.replace(STATUS_LINE, "").trim().split("\n").at(-1)?.slice(0, 200) ?? "";
-        return status === CURL_TIMEOUT || /timed out/i.test(complaint) ? TIMED_OUT : failure(complaint);
+        if (status === CURL_TIMEOUT || /timed out/i.test(complaint)) return TIMED_OUT;
+        return failure(
+          complaint.startsWith(`curl: (${CURL_NO_CONNECTION})`) || /refused/i.test(complaint) ? REFUSED : complaint,
+        );
       } catch (error) {
         if (error instanceof InputError) return failure("the ssh connection is down");
         throw error;

@@ -4,7 +4,7 @@ import type { FileEntry, FileSystem } from "./file-system.ts";
 import type { ShellResult, SshShell } from "./ssh-shell.ts";
 
 const OTHER_FILE_STATUS = 3;
-const STAT_LINE = /^(\d+:\d+)\|(\d+)\|([^|]*)\|([^|]*)\|(.*)$/;
+const STAT_LINE = /^(\d+:\d+)\|(\d+)\|([^|\n]*)\|([^|\n]*)\|([^\0]*?)\|end$/gm;
 
 /** Quoted for the shell, and never taken for an option. */
 function operand(path: string): string {
@@ -45,23 +45,21 @@ export function sshFiles(shell: SshShell): FileSystem {
     },
 
     async stat(paths) {
-      const result = await shell.run(`stat -L -c '%d:%i|%s|%y|%F|%n' -- ${paths.map(shellWord).join(" ")}`);
+      const result = await shell.run(`stat -L -c '%d:%i|%s|%y|%F|%n|end' -- ${paths.map(shellWord).join(" ")}`);
       if (result.status !== 0) checkFailure(paths[0] ?? "", result);
-      return result.output
-        .toString()
-        .split("\n")
-        .flatMap((line): FileEntry[] => {
-          const [, id = "", size, modified = "", type = "", path = ""] = STAT_LINE.exec(line) ?? [];
-          const kind = type.startsWith("regular") ? "file" : type === "directory" ? "folder" : "other";
-          return paths.includes(path) ? [{ path, kind, id, sizeBytes: Number(size), modified }] : [];
-        });
+      return [...result.output.toString().matchAll(STAT_LINE)].flatMap((fields): FileEntry[] => {
+        const [, id = "", size, modified = "", type = "", path = ""] = fields;
+        const kind = type.startsWith("regular") ? "file" : type === "directory" ? "folder" : "other";
+        return paths.includes(path) ? [{ path, kind, id, sizeBytes: Number(size), modified }] : [];
+      });
     },
 
     // No descriptor is held there. Each read opens the path and checks that it is still the same file.
+    // A pipeline hides the failure of its first command, so tail is tried alone first: without it a log would look empty.
     open: async ({ id }) => ({
       async read(into, offset, path) {
         const result = await shell.run(
-          `( exec 3<${operand(path)}; [ "$(stat -L -c %d:%i - <&3 2>/dev/null || stat -L -c %d:%i /dev/fd/3)" = ${shellWord(id)} ] || exit ${OTHER_FILE_STATUS}; ` +
+          `( tail -c +1 || exit; exec 3<${operand(path)}; [ "$(stat -L -c %d:%i - <&3 2>/dev/null || stat -L -c %d:%i /dev/fd/3)" = ${shellWord(id)} ] || exit ${OTHER_FILE_STATUS}; ` +
             `tail -c +${offset + 1} <&3 2>/dev/null | head -c ${into.length} )`,
         );
         if (result.status === 0) return result.output.copy(into);

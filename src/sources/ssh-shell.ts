@@ -11,6 +11,15 @@ export interface ShellResult {
 const FIRST_BACKOFF_MS = 500;
 const MAX_BACKOFF_MS = 15_000;
 const MAX_OUTPUT_BYTES = 16 * 1024 * 1024;
+const SSH_OPTIONS = [
+  // A link that has silently died must show as disconnected, not as a quiet log.
+  "ServerAliveInterval=3",
+  "ServerAliveCountMax=3",
+  "ConnectTimeout=10",
+  // What the user's config sets up for an interactive login would clash with this session.
+  "ClearAllForwardings=yes",
+  "RemoteCommand=none",
+];
 /** A name, `user@name`, an address or an ssh:// URL: nothing that ssh or a ProxyCommand's shell could read as more. */
 const DESTINATION = /^(?:ssh:\/\/)?(?:\w[\w.@-]*@)?[\w[:][\w.:[\]-]*$/;
 
@@ -50,7 +59,7 @@ export class SshShell {
 
   private async connect(): Promise<ChildProcessWithoutNullStreams> {
     if (this.isClosed || performance.now() < this.retryAt) throw this.disconnected();
-    const options = ["ServerAliveInterval=3", "ServerAliveCountMax=3", "ConnectTimeout=10", "ClearAllForwardings=yes"];
+    const options = [...SSH_OPTIONS];
     // A prompt is fine before the screen is taken over, and would wreck it afterwards.
     if (this.hasConnected) options.push("BatchMode=yes");
     const child = spawn("ssh", [
@@ -90,9 +99,10 @@ export class SshShell {
 
   private disconnected(): InputError {
     if (this.hasConnected) return new DisconnectedError(`${this.destination}: disconnected (${this.reason})`);
-    const fix = this.reason.startsWith("sudo:")
-      ? "--sudo needs sudo without a password there"
-      : `check that this works: ssh ${this.destination}`;
+    const fix =
+      this.sudo && /\bsudo: |sudoers|not allowed to execute/.test(this.reason)
+        ? "--sudo needs sudo without a password there"
+        : `check that this works: ssh ${this.destination}`;
     return new InputError(`cannot use ${this.destination}: ${this.reason.replace(/\.$/, "")}; ${fix}`);
   }
 
