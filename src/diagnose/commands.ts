@@ -25,6 +25,13 @@ export function watchDisk(label: string): NextStep {
   };
 }
 
+export function checkOomKiller(label: string): NextStep {
+  return {
+    advice: `Look for the OOM killer or a reboot on ${label}.`,
+    command: "journalctl -k | grep -iE 'out of memory|killed process'; uptime",
+  };
+}
+
 export function checkContainer(label: string): NextStep {
   return { advice: `See how the container on ${label} exited (137 is SIGKILL).`, command: "crictl ps -a --name etcd" };
 }

@@ -1,8 +1,10 @@
 import { formatSpan } from "../text/format.ts";
+import { closedEndpoints } from "./causes/closed-endpoint.ts";
 import { type LeaderChange, leaderChangesOf, unexplainedLeaderChanges } from "./causes/leader-changes.ts";
 import { leaderless } from "./causes/leaderless.ts";
 import { namedConditions } from "./causes/named-conditions.ts";
 import { processEnds } from "./causes/process-ends.ts";
+import { stuckStarts } from "./causes/stuck-start.ts";
 import { withUnreachablePeers } from "./causes/unreachable-peers.ts";
 import { type Cluster, isWithin } from "./cluster.ts";
 import { ELECTION_LEAD_MS, TRAILING_MS } from "./fallout.ts";
@@ -10,7 +12,13 @@ import { type Finding, type MemberSpell, raiseSeverity } from "./finding.ts";
 import { hurtClients, stallFindings } from "./stalls.ts";
 
 /** Each finds trouble that shows in something other than slow requests. */
-const DETECTORS: readonly ((cluster: Cluster) => Finding[])[] = [processEnds, leaderless, namedConditions];
+const DETECTORS: readonly ((cluster: Cluster) => Finding[])[] = [
+  processEnds,
+  stuckStarts,
+  closedEndpoints,
+  leaderless,
+  namedConditions,
+];
 
 /** Signs that no lost peer or leader produces: the member's own host was stalling. */
 function showsOwnStall({ spell: { counts } }: MemberSpell): boolean {

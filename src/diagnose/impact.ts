@@ -1,6 +1,7 @@
+import { hasFailed } from "../store/requests.ts";
 import type { LeaseRenewal } from "../store/spells.ts";
 import { formatDuration, formatSpan, plural } from "../text/format.ts";
-import { withoutRoot } from "../text/kubernetes-keys.ts";
+import { isElectionLease, withoutRoot } from "../text/kubernetes-keys.ts";
 import { highest, sum } from "./cluster.ts";
 import type { MemberSpell } from "./finding.ts";
 
@@ -18,6 +19,8 @@ export interface Impact {
   readonly isLowerBound: boolean;
   readonly failedHealthChecks: number;
   readonly slowestLease: LeaseRenewal | null;
+  /** The key of a leader-election lease whose read or write failed. */
+  readonly failedLease: string | null;
 }
 
 export interface LeaseDeadline {
@@ -28,6 +31,9 @@ export interface LeaseDeadline {
 
 export function impactOf(spells: readonly MemberSpell[]): Impact {
   const leases = spells.map(({ spell }) => spell.worstLease).filter((lease) => lease !== null);
+  const failedLease = spells
+    .flatMap(({ spell }) => [...spell.worst, ...spell.leaseReads])
+    .find((request) => request.key !== null && isElectionLease(request.key) && hasFailed(request));
   const wasSampled = ({ member, spell }: MemberSpell): boolean =>
     member.streams.some(({ slowness }) =>
       slowness.sampledAtMs.some((atMs) => atMs >= spell.startMs && atMs <= spell.endMs + 1000),
@@ -39,6 +45,7 @@ export function impactOf(spells: readonly MemberSpell[]): Impact {
     isLowerBound: spells.some(wasSampled),
     failedHealthChecks: sum(spells, ({ spell }) => spell.counts.failedHealthChecks),
     slowestLease: highest(leases, ({ totalMs }) => totalMs) ?? null,
+    failedLease: failedLease?.key ?? null,
   };
 }
 
@@ -51,8 +58,12 @@ export function requestsSentence({ slowRequests, failedRequests, maxMs, isLowerB
 /** A renewal that used less of its deadline than this is not worth a sentence. */
 const NOTABLE_SHARE = 0.1;
 
+function leaseName(key: string): string {
+  return withoutRoot(key).split("/").at(-1) ?? key;
+}
+
 export function kubernetesSentences(
-  { failedHealthChecks, slowestLease, isLowerBound }: Impact,
+  { failedHealthChecks, slowestLease, failedLease, isLowerBound }: Impact,
   deadline: LeaseDeadline,
 ): string[] {
   const sentences: string[] = [];
@@ -61,9 +72,14 @@ export function kubernetesSentences(
       `${isLowerBound ? "At least " : ""}${plural(failedHealthChecks, "apiserver health check")} failed the ${HEALTH_LIMIT} limit.`,
     );
   }
-  if (slowestLease && slowestLease.totalMs >= deadline.ms * NOTABLE_SHARE) {
-    const name = withoutRoot(slowestLease.key).split("/").at(-1);
-    const limit = `${deadline.isAssumed ? "an assumed" : "its"} ${formatSpan(deadline.ms)} deadline`;
+  const limit = `${deadline.isAssumed ? "an assumed" : "its"} ${formatSpan(deadline.ms)} deadline`;
+  // The time of a failed request is its client's timeout, and would read as a renewal that came in time.
+  if (failedLease && (slowestLease?.totalMs ?? 0) < deadline.ms) {
+    sentences.push(
+      `Renewing the ${leaseName(failedLease)} lease failed: its holder loses leadership unless a retry succeeds within ${limit}.`,
+    );
+  } else if (slowestLease && slowestLease.totalMs >= deadline.ms * NOTABLE_SHARE) {
+    const name = leaseName(slowestLease.key);
     const outcome =
       slowestLease.totalMs >= deadline.ms
         ? `over ${limit}: its holder has probably lost leadership`

@@ -11,7 +11,7 @@ import type { Suspect } from "./finding.ts";
 export function incidentSummary({ worst, occurrences }: Incident): string {
   return occurrences.length === 1
     ? worst.summary
-    : `${worst.summary.slice(0, -1)} (the worst of ${occurrences.length}).`;
+    : `${worst.summary.slice(0, -1)} (the worst of ${occurrences.length} occurrences).`;
 }
 
 export function thresholdOf(members: readonly Member[]): string {
@@ -50,6 +50,19 @@ export function milestonesOf(run: Run): Milestone[] {
     times.findLastIndex(([, atMs]) => atMs !== null),
   );
   return times.map(([name, atMs], index) => ({ name, atMs, isReached: index <= furthest }));
+}
+
+const BEFORE: Readonly<Record<Milestone["name"], string>> = {
+  started: "before it had started",
+  "database open": "before its database was open",
+  leader: "before it knew a leader",
+  serving: "before it served clients",
+};
+
+/** The first milestone that a run did not reach, such as "before it knew a leader". */
+export function stuckBefore(run: Run): string | null {
+  const next = milestonesOf(run).find(({ isReached }) => !isReached);
+  return next ? BEFORE[next.name] : null;
 }
 
 /** Where a run stands, or stood when it ended. Null for one that is simply serving. */

@@ -1,5 +1,6 @@
 import type { LineRef, MetricsEvent } from "../parse/events.ts";
 import type { Latency, MetricsSample } from "../parse/metrics-sample.ts";
+import { REFUSED } from "../sources/metrics-fetch.ts";
 import { formatDuration, formatExactClock, formatSpan } from "../text/format.ts";
 import { pushCapped } from "./capped.ts";
 import { addSignToSpells } from "./spell-evidence.ts";
@@ -12,12 +13,20 @@ export interface TimedSample {
   readonly line: LineRef;
 }
 
+/** An endpoint that used to answer has refused every connection since `startMs`. */
+export interface Refusals {
+  readonly startMs: number;
+  readonly lastMs: number;
+  readonly line: LineRef;
+}
+
 export interface Metrics {
   /** Those that cover a known interval, oldest first. */
   readonly samples: TimedSample[];
   latest: TimedSample | null;
   /** Why the latest scrape failed. */
   problem: string | null;
+  refusals: Refusals | null;
   scrapes: number;
 }
 
@@ -27,7 +36,7 @@ const MAX_SAMPLES = 1800;
 export const SLOW_SYNC_MS = 100;
 
 export function newMetrics(): Metrics {
-  return { samples: [], latest: null, problem: null, scrapes: 0 };
+  return { samples: [], latest: null, problem: null, refusals: null, scrapes: 0 };
 }
 
 /** Slow for most syncs, or so slow for a few that they fill a quarter of the interval. A starved CPU delays only the odd one. */
@@ -57,6 +66,10 @@ export function reduceMetrics(metrics: Metrics, spells: Spell[], { atMs, result,
     text: `metrics at ${formatExactClock(atMs)}Z, ${text}`,
   });
   metrics.scrapes++;
+  metrics.refusals =
+    !result.ok && result.problem === REFUSED && metrics.latest
+      ? { startMs: atMs, line: lineOf(REFUSED), ...metrics.refusals, lastMs: atMs }
+      : null;
   if (!result.ok) {
     metrics.problem = result.problem;
     // An endpoint that never answered may be the wrong one. One that stops answering is a frozen process.

@@ -33,6 +33,14 @@ export interface Reign {
   readonly previous: string | null;
   readonly leaderlessMs: number;
   readonly isPlanned: boolean;
+  /** The line that removed the previous leader from the cluster, if one did. */
+  readonly removal: LineRef | null;
+  readonly line: LineRef;
+}
+
+export interface MembershipChange {
+  readonly id: string;
+  readonly atMs: number;
   readonly line: LineRef;
 }
 
@@ -49,6 +57,9 @@ export interface Raft {
   transferMs: number | null;
   readonly gaps: Gap[];
   readonly reigns: Reign[];
+  removals: MembershipChange[];
+  /** Voters that this member added while it was the only one, and without which it then had no quorum. */
+  readonly secondVoters: MembershipChange[];
 }
 
 export type RaftFact = FactOf<"role" | "leader" | "leaderless" | "transfer" | "configuration" | "membership">;
@@ -57,6 +68,7 @@ export type RaftFact = FactOf<"role" | "leader" | "leaderless" | "transfer" | "c
 const TRANSFER_MS = 7 * SECOND_MS;
 const MAX_GAPS = 200;
 const MAX_REIGNS = 200;
+const MAX_MEMBERSHIP_CHANGES = 20;
 const GAP_LINES = 4;
 
 export function newRaft(): Raft {
@@ -71,6 +83,8 @@ export function newRaft(): Raft {
     transferMs: null,
     gaps: [],
     reigns: [],
+    removals: [],
+    secondVoters: [],
   };
 }
 
@@ -113,7 +127,7 @@ export function cutGap(raft: Raft): void {
 export function restartRaft(raft: Raft, event: LineEvent, isFresh: boolean): void {
   cutGap(raft);
   Object.assign(raft, { role: "unknown", roleSinceMs: null, leader: null, transferMs: null });
-  if (isFresh) Object.assign(raft, { term: null, voters: [], learners: [], sawConfiguration: false });
+  if (isFresh) Object.assign(raft, { term: null, voters: [], learners: [], sawConfiguration: false, removals: [] });
   beginGap(raft, event, null, { isFresh });
 }
 
@@ -132,13 +146,16 @@ function learnLeader(raft: Raft, event: LineEvent, leader: string, previous: str
     Object.assign(gap, { outcome: "elected", lastMs: atMs });
     gap.lines.push(line);
   }
+  const replaced = previous ?? gap?.lostLeader ?? raft.leader;
+  const removal = raft.removals.find(({ id }) => id === replaced)?.line ?? null;
   const reign = {
     atMs,
     leader,
     term: raft.term,
-    previous: previous ?? gap?.lostLeader ?? raft.leader,
+    previous: replaced,
     leaderlessMs: gap ? Math.max(0, atMs - gap.startMs) : 0,
-    isPlanned: raft.transferMs !== null && atMs - raft.transferMs < TRANSFER_MS,
+    isPlanned: removal !== null || (raft.transferMs !== null && atMs - raft.transferMs < TRANSFER_MS),
+    removal,
     line,
   };
   raft.leader = leader;
@@ -146,11 +163,27 @@ function learnLeader(raft: Raft, event: LineEvent, leader: string, previous: str
   return reign;
 }
 
-function changeMembers(raft: Raft, { change, id }: FactOf<"membership">): void {
+function setVoters(raft: Raft, voters: string[], { atMs, line }: LineEvent, selfId: string | null): void {
+  // A learner is promoted only once it is running, so nothing waits for it.
+  const id = voters.find((voter) => voter !== selfId && !raft.learners.includes(voter));
+  if (id && raft.role === "leader" && raft.voters.length === 1 && voters.length === 2)
+    pushCapped(raft.secondVoters, { id, atMs, line }, MAX_MEMBERSHIP_CHANGES);
+  raft.voters = voters;
+}
+
+function changeMembers(
+  raft: Raft,
+  event: LineEvent,
+  { change, id }: FactOf<"membership">,
+  selfId: string | null,
+): void {
+  const { atMs, line } = event;
+  if (change === "removed") pushCapped(raft.removals, { id, atMs, line }, MAX_MEMBERSHIP_CHANGES);
   if (raft.sawConfiguration) return;
-  raft.voters = raft.voters.filter((voter) => voter !== id);
+  const others = raft.voters.filter((voter) => voter !== id);
   // A lone "added member" in a log that begins mid-run does not make that member the only voter.
-  if (change !== "removed" && raft.gaps.some((gap) => gap.isFreshCluster)) raft.voters.push(id);
+  const isVoter = change !== "removed" && raft.gaps.some((gap) => gap.isFreshCluster);
+  setVoters(raft, isVoter ? [...others, id] : others, event, selfId);
 }
 
 /** Returns the reign that the line begins, if it begins one. */
@@ -187,10 +220,11 @@ export function reduceRaft(raft: Raft, event: LineEvent<RaftFact>, selfId: strin
       raft.transferMs = atMs;
       return null;
     case "configuration":
-      Object.assign(raft, { voters: fact.voters, learners: fact.learners, sawConfiguration: true });
+      setVoters(raft, fact.voters, event, selfId);
+      Object.assign(raft, { learners: fact.learners, sawConfiguration: true });
       return null;
     case "membership":
-      changeMembers(raft, fact);
+      changeMembers(raft, event, fact, selfId);
       return null;
   }
 }

@@ -28,7 +28,7 @@ export const expensiveRead: StallCause = (stall) => {
     cause: "expensive-read",
     confidence: "likely",
     subject: subjectOf(served.member),
-    summary: `${served.member.label} served ${plural(served.spell.counts.largeReads, "read")} slow by sheer size${what}.`,
+    summary: `${served.member.label} served ${plural(served.spell.counts.largeReads, "very large read")}${what}.`,
     suspects,
     evidence: (reads.length > 0 ? reads : served.spell.worst).slice(0, 3).map(tellingLine),
     nextSteps: [

@@ -74,7 +74,7 @@ function frozen(sick: MemberSpell, stall: Stall): Pick<Explanation, "summary" | 
   const { label } = sick.member;
   return {
     confidence: "likely",
-    summary: `${label} was frozen for about ${formatSpan(stall.endMs - stall.startMs)}: even its metrics endpoint stopped answering.`,
+    summary: `${label} was frozen for at least ${formatSpan(stall.endMs - stall.startMs)}: even its metrics endpoint stopped answering.`,
     nextSteps: [
       {
         advice: `See whether the process on ${label} is stopped (T) or stuck in the kernel (D).`,

@@ -3,7 +3,7 @@ import { formatDuration, SECOND_MS } from "../../text/format.ts";
 import { type Cluster, groupBy, isWithin, subjectById } from "../cluster.ts";
 import { ALL_LOGS, MEASURE } from "../commands.ts";
 import { ELECTION_LEAD_MS } from "../fallout.ts";
-import { type Finding, finding, raiseSeverity } from "../finding.ts";
+import { type Finding, finding, type NextStep, raiseSeverity } from "../finding.ts";
 
 /** One election, as the first member to learn of it saw it. */
 export interface LeaderChange extends Reign {
@@ -23,16 +23,17 @@ export function leaderChangesOf(cluster: Cluster): LeaderChange[] {
     if (!first || first.previous === null) return [];
     const prompt = views.filter(({ atMs, previous }) => previous !== null && atMs - first.atMs < SECOND_MS);
     const lostMs = Math.min(...prompt.map(({ atMs, leaderlessMs }) => atMs - leaderlessMs));
-    return [{ ...first, previous: first.previous, lostMs, isPlanned: views.some(({ isPlanned }) => isPlanned) }];
+    const removal = views.find((view) => view.removal)?.removal ?? null;
+    return [{ ...first, previous: first.previous, lostMs, removal, isPlanned: views.some((view) => view.isPlanned) }];
   });
 }
 
-function inWords(cluster: Cluster, { previous, leader, term, atMs, lostMs, isPlanned }: LeaderChange): string {
+function inWords(cluster: Cluster, { previous, leader, term, atMs, lostMs, isPlanned, removal }: LeaderChange): string {
   const [from, to] = [previous, leader].map((id) => subjectById(cluster, id).label);
-  const moved =
-    previous === leader
-      ? `${to} was elected again`
-      : `Leadership ${isPlanned ? "was handed over" : "moved"} from ${from} to ${to}`;
+  const passed = removal
+    ? `The leader, ${from}, was removed from the cluster, and ${to} was elected`
+    : `Leadership ${isPlanned ? "was handed over" : "moved"} from ${from} to ${to}`;
+  const moved = previous === leader ? `${to} was elected again` : passed;
   return `${moved} at term ${term}${atMs - lostMs >= 100 ? `, after ${formatDuration(atMs - lostMs)} without a leader` : ""}`;
 }
 
@@ -62,6 +63,19 @@ function isBehind(cause: Finding, change: LeaderChange): boolean {
   }
 }
 
+function nextStep(cluster: Cluster, { previous, isPlanned, removal }: LeaderChange): NextStep {
+  if (removal)
+    return {
+      advice: "Nothing, if the removal was meant. Moving the leadership first spares clients the election.",
+      command: "etcdctl move-leader MEMBER_ID",
+    };
+  if (isPlanned) return { advice: "Nothing, if this was a restart, an upgrade or etcdctl move-leader." };
+  const old = subjectById(cluster, previous);
+  return old.member
+    ? { ...MEASURE, advice: `A frozen process logs nothing: watch ${old.label}, whose endpoint would stop answering.` }
+    : ALL_LOGS;
+}
+
 /** Notes each election on the finding that led to it, and returns findings for those that nothing explains. */
 export function unexplainedLeaderChanges(
   cluster: Cluster,
@@ -76,7 +90,6 @@ export function unexplainedLeaderChanges(
         raiseSeverity(cause, "warning");
       return [];
     }
-    const old = subjectById(cluster, change.previous);
     return finding({
       cause: "leader-change",
       severity: change.isPlanned ? "info" : "warning",
@@ -87,17 +100,8 @@ export function unexplainedLeaderChanges(
       ongoing: false,
       variant: String(change.isPlanned),
       summary: `${inWords(cluster, change)}${change.isPlanned ? "" : "; the logs that were read do not say why"}.`,
-      evidence: [change.line],
-      nextSteps: change.isPlanned
-        ? [{ advice: "Nothing, if this was a restart, an upgrade or etcdctl move-leader." }]
-        : [
-            old.member
-              ? {
-                  ...MEASURE,
-                  advice: `A frozen process logs nothing: watch ${old.label}, whose endpoint would stop answering.`,
-                }
-              : ALL_LOGS,
-          ],
+      evidence: change.removal ? [change.removal, change.line] : [change.line],
+      nextSteps: [nextStep(cluster, change)],
     });
   });
 }

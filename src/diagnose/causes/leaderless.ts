@@ -1,5 +1,5 @@
 import type { Member } from "../../store/members.ts";
-import type { Gap } from "../../store/raft.ts";
+import type { Gap, MembershipChange } from "../../store/raft.ts";
 import { formatSpan, listInWords, plural, SECOND_MS } from "../../text/format.ts";
 import {
   type Cluster,
@@ -14,6 +14,7 @@ import {
 import { ALL_LOGS, CLUSTER_STATUS } from "../commands.ts";
 import { ELECTION_LEAD_MS, TRAILING_MS } from "../fallout.ts";
 import { type Finding, finding, type MemberSpell } from "../finding.ts";
+import { JOIN_AS_LEARNER, secondVoterAdded, waitInWords } from "../second-voter.ts";
 
 /** An election takes one or two timeouts of 1 to 2 s each; one that is still going after this is not going to succeed. */
 const LEADERLESS_MS = 5 * SECOND_MS;
@@ -21,6 +22,8 @@ const LEADERLESS_MS = 5 * SECOND_MS;
 const STUCK_AT_START_MS = 10 * SECOND_MS;
 /** Members that are started one by one, by hand or by kubelet, find each other within this. */
 const NORMAL_START_MS = 60 * SECOND_MS;
+/** A leader steps down within two election timeouts of losing its quorum, and few set the timeout above 5 s. */
+const STEP_DOWN_MS = 10 * SECOND_MS;
 
 interface MemberGap extends Interval {
   readonly member: Member;
@@ -170,13 +173,51 @@ function noQuorum(cluster: Cluster, gaps: readonly MemberGap[], interval: Interv
   });
 }
 
+/** The addition that cost a lone leader its quorum, if this gap is the first to follow one. */
+function voterAwaited(
+  { member, gap, startMs }: MemberGap,
+  previous: MemberGap | undefined,
+): MembershipChange | undefined {
+  const fromMs = Math.max(startMs - STEP_DOWN_MS, previous?.endMs ?? 0);
+  return gap.isAtStart ? undefined : secondVoterAdded([member], fromMs, startMs);
+}
+
+function waitingForVoter(
+  cluster: Cluster,
+  { gap, startMs, endMs, isOpen }: MemberGap,
+  added: MembershipChange,
+): Finding {
+  const interval = { startMs: added.atMs, endMs };
+  const { label } = subjectById(cluster, added.id);
+  const start = {
+    advice: `Start etcd on ${label}, and check that port 2380 is open both ways. If it will never start, only --force-new-cluster undoes the addition.`,
+    command: "crictl ps -a --name etcd; journalctl -u kubelet",
+  };
+  return finding({
+    cause: "no-quorum",
+    severity: endMs - startMs < LEADERLESS_MS ? "warning" : "critical",
+    confidence: "certain",
+    subject: null,
+    ...interval,
+    ongoing: isOpen,
+    variant: "second voter",
+    summary: `Nothing ${isOpen ? "has been" : "could be"} written for ${formatSpan(endMs - added.atMs)}: ${waitInWords(cluster, added, !isOpen)}.`,
+    evidence: [added.line, ...gap.lines],
+    nextSteps: isOpen ? [start, JOIN_AS_LEARNER] : [JOIN_AS_LEARNER],
+    explains: explainsWaiting(interval, isOpen, () => true),
+  });
+}
+
 /** Members that campaign in vain: cut off if another member had a leader meanwhile, and without a quorum if none had. */
 export function leaderless(cluster: Cluster): Finding[] {
   const all = cluster.members.flatMap(gapsOf);
   const findings: Finding[] = [];
   const unwitnessed: MemberGap[] = [];
   for (const [index, gap] of all.entries()) {
-    if (!isTrouble(gap, all[index - 1]?.member === gap.member ? all[index - 1] : undefined)) continue;
+    const previous = all[index - 1]?.member === gap.member ? all[index - 1] : undefined;
+    const added = voterAwaited(gap, previous);
+    if (added) findings.push(waitingForVoter(cluster, gap, added));
+    if (added || !isTrouble(gap, previous)) continue;
     const witness = witnessOfLeader(cluster, all, gap);
     if (witness) findings.push(partition(gap, witness));
     else unwitnessed.push(gap);

@@ -1,5 +1,8 @@
+import { SECOND_MS } from "../../text/format.ts";
 import { leaderAt, subjectOf } from "../cluster.ts";
 import { ALL_LOGS, MEASURE } from "../commands.ts";
+import { ELECTION_LEAD_MS } from "../fallout.ts";
+import { JOIN_AS_LEARNER, secondVoterAdded, waitInWords } from "../second-voter.ts";
 import { hasPeers, requestsInWords, type StallCause, slownessEvidence, slownessInWords } from "../stall.ts";
 
 /** Among this many slow requests, a stalling host would have left a sign of its own. */
@@ -10,25 +13,36 @@ export const peerLatency: StallCause = (stall) => {
   const { cluster, members, whole } = stall;
   const [first] = members;
   if (!first || !(cluster.members.length > 1 || members.some(({ member }) => hasPeers(member)))) return null;
+  const who = members.length === 1 ? first.member.label : "The cluster";
+  const common = { cause: "peer-latency", subject: members.length === 1 ? subjectOf(first.member) : null } as const;
+  const opening = `${who} ${slownessInWords(stall)} waiting for peers (${requestsInWords(whole)})`;
+  // The new voter came soon enough for the leader not to step down.
+  const added = secondVoterAdded(cluster.members, stall.startMs - ELECTION_LEAD_MS, stall.startMs + SECOND_MS);
+  if (added)
+    return {
+      ...common,
+      confidence: "likely",
+      summary: `${opening}: ${waitInWords(cluster, added, true)}.`,
+      evidence: [added.line, ...slownessEvidence(whole)],
+      nextSteps: [JOIN_AS_LEARNER],
+    };
   const leader = leaderAt(first.member, stall.startMs);
   const sawLeader = cluster.members.some(({ id }) => id !== null && id === leader);
-  const who = members.length === 1 ? first.member.label : "The cluster";
   // Without traces, as under capnslog, even the wait for raft is an inference.
   const isSure =
     sawLeader && whole.worst.some(({ raftWaitMs }) => raftWaitMs !== null) && whole.counts.requests >= ENOUGH_REQUESTS;
   const doubt = sawLeader
-    ? "the network, or WAL syncs too short to be logged"
-    : "the network is slow, or a leader whose log was not read";
+    ? "a slow network, or slow WAL syncs, which are logged only over 1s"
+    : "a slow network, or a stall on the leader, whose log was not read";
   const reason = isSure ? "the leader's log shows no stall, which points to the network" : doubt;
   const network = {
     advice: "Measure the round trip and loss between the members: it should stay well under the 100ms heartbeat.",
     command: "ping -c 20 PEER_ADDRESS",
   };
   return {
-    cause: "peer-latency",
+    ...common,
     confidence: isSure ? "likely" : "possible",
-    subject: members.length === 1 ? subjectOf(first.member) : null,
-    summary: `${who} ${slownessInWords(stall)} waiting for peers (${requestsInWords(whole)}): ${reason}.`,
+    summary: `${opening}: ${reason}.`,
     evidence: slownessEvidence(whole),
     nextSteps: [
       ...(sawLeader ? [] : [ALL_LOGS]),

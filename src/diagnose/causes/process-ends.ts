@@ -1,12 +1,13 @@
 import type { Member } from "../../store/members.ts";
 import { signalName } from "../../store/news.ts";
 import { isFailure, type Run, wasServing } from "../../store/runs.ts";
-import { formatSpan, MINUTE_MS, NO_TIME, plural, SECOND_MS } from "../../text/format.ts";
+import { formatSpan, MINUTE_MS, NO_TIME, SECOND_MS } from "../../text/format.ts";
 import { type Cluster, isWithin, subjectOf } from "../cluster.ts";
-import { checkContainer } from "../commands.ts";
+import { checkContainer, checkOomKiller } from "../commands.ts";
 import { beginsAt, isAroundRestart } from "../fallout.ts";
 import { adviceForError } from "../fatal-advice.ts";
 import { type Finding, finding } from "../finding.ts";
+import { stuckBefore } from "../wording.ts";
 
 /** kubelet's back-off tops out at five minutes, so a run shorter than twice that is part of a loop. */
 const SHORT_RUN_MS = 10 * MINUTE_MS;
@@ -24,6 +25,10 @@ interface Streak {
 
 function lifeMs(run: Run): number {
   return (run.end?.atMs ?? run.lastMs) - run.first.atMs;
+}
+
+function timesInWords({ length }: readonly Run[]): string {
+  return length === 1 ? "" : length === 2 ? " twice" : ` ${length} times`;
 }
 
 /** Equal for runs that ended alike. SIGKILL and the OOM killer leave no line, so only the next start shows them. */
@@ -59,6 +64,10 @@ function explainsFallout({ member, runs, later }: Streak, endMsOf: (run: Run) =>
     );
 }
 
+function unfinishedStart(run: Run): string[] {
+  return wasServing(run) ? [] : [`It ended ${stuckBefore(run)}${run.blocked ? `: ${run.blocked.reason}` : ""}.`];
+}
+
 function isBackUp({ later }: Streak): boolean {
   return later.some((run) => wasServing(run));
 }
@@ -76,7 +85,8 @@ function failure(streak: Streak): Finding {
   const { member, runs, first, last, later } = streak;
   const error = last.end?.reason ?? "";
   const isCrash = wasServing(last);
-  const times = runs.length > 1 ? ` ${runs.length} times` : "";
+  const times = timesInWords(runs);
+  const what = isCrash ? `crashed${times}` : `failed to start${times}, ${stuckBefore(last)}`;
   return finding({
     cause: isCrash ? "crash" : "start-failure",
     severity: "critical",
@@ -86,7 +96,7 @@ function failure(streak: Streak): Finding {
     endMs: last.end?.atMs ?? NO_TIME,
     ongoing: !isBackUp(streak) && !later.some((run) => isFailure(run.end)),
     variant: endingOf(last, undefined) ?? "",
-    summary: `${member.label} ${isCrash ? "crashed" : "failed to start"}${times}: ${error.replace(/\.$/, "")}.`,
+    summary: `${member.label} ${what}: ${error.replace(/\.$/, "")}.`,
     evidence: [first, last].flatMap((run) => (run.end ? [run.end.line] : [])),
     nextSteps: adviceForError(error, member.label),
     explains: explainsFallout(streak, (run) => run.end?.atMs ?? run.lastMs),
@@ -113,8 +123,9 @@ function termination(streak: Streak): Finding {
     ongoing: later.length === 0 || (isLoop && isStillLooping(streak)),
     variant: String(isLoop),
     summary: isLoop
-      ? `${member.label} was told to stop by ${signal} ${runs.length} times, last after running for ${formatSpan(lifeMs(last))}: it did not crash, something keeps stopping it.`
-      : `${member.label} was told to stop by ${signal}${runs.length > 1 ? " twice" : ""}${outcome}.`,
+      ? `${member.label} was told to stop by ${signal}${timesInWords(runs)}, last after running for ${formatSpan(lifeMs(last))}: it did not crash, something keeps stopping it.`
+      : `${member.label} was told to stop by ${signal}${timesInWords(runs)}${outcome}.`,
+    effects: unfinishedStart(last),
     evidence: runs.slice(-3).flatMap((run) => (run.end ? [run.end.line] : [])),
     nextSteps: [
       ...(isLoop
@@ -145,7 +156,7 @@ const KNOWN_DEATH_MS = 5 * MINUTE_MS;
 export const KILLED_ONCE = "killed once";
 
 function kill(streak: Streak): Finding {
-  const { member, runs, first, later } = streak;
+  const { member, runs, first, last, later } = streak;
   const restarts = [...runs.slice(1), ...later.slice(0, 1)];
   const restartMs = restarts[0]?.first.atMs ?? NO_TIME;
   const isLoop = runs.length > 1;
@@ -158,15 +169,10 @@ function kill(streak: Streak): Finding {
     endMs: restarts.at(-1)?.first.atMs ?? NO_TIME,
     ongoing: (!isBackUp(streak) && later.length === 1 && !later[0]?.end) || (isLoop && isStillLooping(streak)),
     variant: isLoop ? "killed in a loop" : KILLED_ONCE,
-    summary: `${member.label} started again${isLoop ? ` ${plural(runs.length, "time")}` : ""} with no stop logged: it was killed (SIGKILL or out of memory), or its host went down.`,
+    summary: `${member.label} started again${timesInWords(runs)} with no stop logged: it was killed (SIGKILL or out of memory), or its host went down.`,
+    effects: unfinishedStart(last),
     evidence: [first.lastLine, ...restarts.slice(-2).map((run) => run.first.line)],
-    nextSteps: [
-      {
-        advice: `Look for the OOM killer or a reboot on ${member.label}.`,
-        command: "journalctl -k | grep -iE 'out of memory|killed process'; uptime",
-      },
-      checkContainer(member.label),
-    ],
+    nextSteps: [checkOomKiller(member.label), checkContainer(member.label)],
     explains: explainsFallout(streak, (run) => run.lastMs),
   });
 }

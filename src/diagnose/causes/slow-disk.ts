@@ -50,11 +50,14 @@ export const loggedSlowDisk: StallCause = (stall) => {
   );
   const others = sick.filter((other) => other !== worst).map(({ member }) => member.label);
   const shared = others.length > 0 ? `; it was slow on ${listInWords(others)} too, which points to shared storage` : "";
+  // A process that freezes in the middle of one sync times that sync as slow.
+  const mayBeFrozen = worst.spell.counts.fsyncs === 1 && worst.spell.counts.unansweredScrapes > 0;
+  const doubt = mayBeFrozen ? "; its metrics stopped too, so the whole process may have been frozen" : "";
   return {
     cause: "slow-disk",
-    confidence: "certain",
+    confidence: mayBeFrozen ? "possible" : "certain",
     subject: subjectOf(worst.member),
-    summary: `${worst.member.label} ${slownessInWords(stall)} on its disk: ${fsyncsInWords(worst)}${shared}.`,
+    summary: `${worst.member.label} ${slownessInWords(stall)} on its disk: ${fsyncsInWords(worst)}${shared}${doubt}.`,
     suspects: suspectsAmong(large),
     evidence: [
       ...fsyncs.slice(0, LISTED_FSYNCS).map(({ line }) => line),

@@ -98,11 +98,8 @@ function memberDown(absence: Absence): Finding {
   const { subject, startMs, endMs, sightings, isOpen } = absence;
   const wasOrderly = sightings.some(({ outage }) => outage.wasOrderly && !outage.wasNeverUp);
   const length = endMs - startMs < SECOND_MS ? "" : ` for ${isOpen ? "at least " : ""}${formatSpan(endMs - startMs)}`;
-  const how = sightings.every(({ outage }) => outage.wasNeverUp)
-    ? "has not come up"
-    : wasOrderly
-      ? "shut down"
-      : "vanished";
+  const wasNeverUp = sightings.every(({ outage }) => outage.wasNeverUp);
+  const how = wasNeverUp ? "did not come up" : wasOrderly ? "shut down" : "vanished";
   return finding({
     cause: "member-down",
     severity: wasOrderly && !isOpen && endMs - startMs < PLANNED_RESTART_MS ? "info" : "warning",
@@ -111,7 +108,7 @@ function memberDown(absence: Absence): Finding {
     startMs,
     endMs,
     ongoing: isOpen,
-    summary: `${subject.label} ${how}: ${observers(absence)} found its host up and its process gone${length}.`,
+    summary: `${subject.label} ${how}: ${observers(absence)} found no process behind its peer port${length}.`,
     evidence: sightings.flatMap(({ outage }) => outage.lines).slice(0, 5),
     nextSteps: [
       checkContainer(subject.label),
@@ -119,7 +116,12 @@ function memberDown(absence: Absence): Finding {
         advice: `Read the log on ${subject.label}, and its kernel's for the OOM killer.`,
         command: "sudo etcdscope report; journalctl -k | grep -i 'killed process'",
       },
-      CLUSTER_STATUS,
+      wasNeverUp
+        ? {
+            advice: "If it is not meant to start, remove it from the cluster.",
+            command: `etcdctl member remove ${subject.id}`,
+          }
+        : CLUSTER_STATUS,
     ],
     explains: (spell) => beginsAt(spell, startMs),
   });
