@@ -1,0 +1,181 @@
+import { chmodSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { expect, test } from "vitest";
+import { reportOn, run, startJson } from "../helpers/cli.ts";
+import { readFixture, writeFile } from "../helpers/files.ts";
+import { until } from "../helpers/until.ts";
+import { newCluster, startCluster } from "./lab/etcd.ts";
+import { podLog } from "./lab/pod-log.ts";
+import { program } from "./lab/programs.ts";
+import { newWorkstation } from "./lab/sshd.ts";
+import { event, incident, source } from "./lab/stream.ts";
+
+const ON_CP1 = ["--ssh", "cp1", "--pod-logs", "pods"];
+
+async function oneHost(options = {}) {
+  const workstation = newWorkstation();
+  return { workstation, env: workstation.env, host: await workstation.addHost("cp1", options) };
+}
+
+function slowRead(key) {
+  return JSON.stringify({
+    level: "warn",
+    ts: new Date(),
+    caller: "etcdserver/util.go:170",
+    msg: "apply request took too long",
+    took: "150ms",
+    "expected-duration": "100ms",
+    prefix: "read-only range ",
+    request: `key:"${key}" `,
+    response: "range_response_count:1 size:500",
+  });
+}
+
+function failure(args, env) {
+  const { status, stdout, stderr } = run(args, { env });
+  expect({ status, stdout, lines: stderr.trimEnd().split("\n").length }).toEqual({ status: 2, stdout: "", lines: 1 });
+  return stderr;
+}
+
+test("two hosts are waited for, and then watched as one cluster", async () => {
+  const workstation = newWorkstation();
+  const hosts = { cp1: await workstation.addHost("cp1"), cp2: await workstation.addHost("cp2") };
+  const members = await newCluster(2, { podLogsOf: (name) => hosts[name].podLogs });
+  const watch = startJson(["watch", ...ON_CP1, "--ssh", "cp2"], { env: workstation.env });
+  for (const name of ["cp1", "cp2"]) await watch.waitFor(source({ source: `${name}:pods`, state: "waiting" }));
+
+  await Promise.all(members.map((member) => member.start()));
+  for (const { id } of members) await watch.waitFor(event({ event: "serving", member: id }));
+  await members[1].stop("SIGKILL");
+  const down = await watch.waitFor(incident({ cause: "member-down", member: members[1].id }));
+  expect(down.summary).toMatch(/^cp2 vanished: .*cp1/);
+  expect(down.evidence[0].source).toMatch(/^cp1:pods\/kube-system_etcd-cp1_\w+\/etcd\/0\.log$/);
+
+  const report = await watch.stop();
+  expect(report.members).toMatchObject(members.map(({ id, name }) => ({ id, name })));
+  expect(report.members[0].clusterId).toBe(report.members[1].clusterId);
+});
+
+test("a cut connection shows, and no line is lost or repeated across rotations and a restart in the gap", async () => {
+  const { env, host } = await oneHost({ viaLink: true });
+  const log = podLog(host.podLogs, "cp1");
+  const written = [];
+  const write = (count) => {
+    for (let left = count; left > 0; left--) {
+      written.push(`/registry/pods/default/pod-${written.length}`);
+      log.write(slowRead(written.at(-1)));
+    }
+  };
+  const watch = startJson(["watch", ...ON_CP1], { env });
+  const printed = () => watch.objects.filter(({ type }) => type === "request").map(({ key }) => key);
+  const caughtUp = () => watch.waitFor(event({ type: "request", key: written.at(-1) }));
+  write(10);
+  await caughtUp();
+
+  host.link.cut();
+  await watch.waitFor(source({ state: "disconnected" }));
+  write(10);
+  const oldest = log.rotate();
+  write(10);
+  // kubelet compresses a rotated file at the next rotation.
+  writeFileSync(`${oldest}.gz`, gzipSync(readFileSync(oldest)));
+  rmSync(oldest);
+  log.rotate();
+  write(10);
+  log.restart();
+  write(10);
+  host.link.mend();
+  await caughtUp();
+  write(10);
+  log.rotate();
+  write(10);
+  await caughtUp();
+
+  const report = await watch.stop();
+  expect(printed()).toEqual(written);
+  expect(report.input).toMatchObject({ lines: written.length, damagedLines: 0 });
+  expect(watch.objects.findLast(source({})).state).toBe("following");
+});
+
+test("metrics are fetched on the host, and show a frozen and then a killed process there", async () => {
+  const { env, host } = await oneHost();
+  host.install("curl", `echo "$@" >>fetched; exec ${program("curl")} "$@"`);
+  const [member] = await startCluster(1, { podLogsOf: () => host.podLogs });
+  const watch = startJson(["watch", ...ON_CP1, "--metrics-url", member.metricsUrl], { env });
+  await watch.waitFor(source({ source: "metrics", message: "Metrics are being read." }));
+  expect(readFileSync(join(host.home, "fetched"), "utf8")).toContain(`${member.metricsUrl}/metrics`);
+
+  member.signal("SIGSTOP");
+  const frozen = await watch.waitFor((object) => object.type === "incident" && object.summary.includes("frozen"));
+  expect(frozen.member).toBe(member.id);
+  await member.stop("SIGKILL");
+  await watch.waitFor(incident({ cause: "member-down", member: member.id }));
+  expect((await watch.stop()).members).toMatchObject([{ id: member.id, metrics: { role: "leader" } }]);
+});
+
+test("report --ssh gives the same answer as report on the host", async () => {
+  // Settings that people keep for their interactive logins.
+  const { env, host } = await oneHost({ settings: ["RequestTTY force", "RemoteCommand echo interactive"] });
+  // Several reads long.
+  const recording = Buffer.concat([
+    Buffer.from("padding\n".repeat(300_000)),
+    readFixture("faults/k8s-disk-severe/cp1.log.gz"),
+  ]);
+  writeFile(podLog(host.podLogs, "cp1").path(), recording);
+
+  const remote = reportOn(ON_CP1, { env });
+  expect(remote.verdict.cause).toBe("slow-disk");
+  expect(JSON.parse(JSON.stringify(remote).replaceAll('"cp1:pods', '"pods'))).toEqual(
+    reportOn(["--pod-logs", "pods"], { cwd: host.home }),
+  );
+});
+
+test("a log that the user may not read suggests --sudo, which runs sudo -n", async () => {
+  const { env, host } = await oneHost();
+  podLog(host.podLogs, "cp1").write(slowRead("/registry/health"));
+  chmodSync(host.podLogs, 0);
+  for (const command of ["watch", "report"])
+    expect(failure([command, ...ON_CP1], env)).toMatch(/cp1:pods: permission denied; add --sudo: .* --sudo$/m);
+
+  host.install("sudo", 'echo "sudo: a password is required" >&2; exit 1');
+  expect(failure(["report", ...ON_CP1, "--sudo"], env)).toContain("--sudo needs sudo without a password");
+  host.install("sudo", 'echo "$0: 1: sudo: not found" >&2; exit 127');
+  expect(failure(["report", ...ON_CP1, "--sudo"], env)).toContain("--sudo needs sudo without a password");
+
+  host.install("sudo", '[ "$1" = -n ] && shift && chmod 700 pods && exec "$@"');
+  expect(reportOn([...ON_CP1, "--sudo"], { env }).members[0].slowRequests.count).toBe(1);
+});
+
+test("a host whose key is not known is refused", async () => {
+  const { env } = await oneHost({ isKnown: false });
+  expect(failure(["watch", ...ON_CP1], env)).toContain("Host key verification failed; check that this works: ssh cp1");
+});
+
+test("a host without a needed tool is not taken for a quiet one", async () => {
+  const { env, host } = await oneHost();
+  podLog(host.podLogs, "cp1").write(slowRead("/registry/health"));
+  host.install("tail", 'echo "sh: 1: tail: not found" >&2; exit 127');
+  expect(failure(["report", ...ON_CP1], env)).toContain("cp1 lacks a tool");
+});
+
+test.for(["a b'c\"d", "$(touch ran)`touch ran`;touch ran", "-n", "logs|é*\\t", "two\nlines"])(
+  "the path %j is only a path",
+  async (name) => {
+    const { env, host } = await oneHost();
+    podLog(join(host.home, name), "cp1").write(slowRead("/registry/health"));
+    expect(reportOn(["--ssh", "cp1", `--pod-logs=${name}`], { env }).members[0].slowRequests.count).toBe(1);
+    expect(existsSync(join(host.home, "ran"))).toBe(false);
+  },
+);
+
+test.for(["SIGINT", "SIGTERM", "SIGKILL"])("nothing is left running on either side after %s", async (signal) => {
+  const { workstation, env, host } = await oneHost();
+  const watch = startJson(["watch", ...ON_CP1], { env });
+  await watch.waitFor(source({ state: "waiting" }));
+  expect([workstation.processes(), host.processes()]).not.toContainEqual([]);
+
+  watch.child.kill(signal);
+  const left = () => [...workstation.processes(), ...host.processes()];
+  await until(() => left().length === 0, left);
+});
