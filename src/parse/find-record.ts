@@ -37,6 +37,7 @@ const OPENING = new RegExp(
   "g",
 );
 const ZAP_OPENING = '{"level":';
+const RSYSLOG_TAB = "#011";
 const LETTER_L = 108;
 const CLOSE_BRACE = 125;
 const CLIPPED_FIELD = /"(?:ts|logger|caller|msg)":"/;
@@ -132,16 +133,16 @@ function trailingWriter(rest: string): string {
 
 /** Colour codes survive redirection to a file. Any other escape is left for `printable` to spell out. */
 function withoutColours(text: string): string {
-  if (!text.includes("\u001b[")) return text;
+  if (!text.includes("\u001b")) return text;
   return text.replace(/\p{Cc}\[[\d;]{0,40}[mK]/gu, stripVTControlCharacters);
 }
 
 /** Finds etcd's record in a line by what etcd's formats open with, whatever stands in front of it or around it. */
 export function findRecord(line: string, lastPiece?: LastPieceTest): Found {
-  // A copy from a web page has no-break spaces.
-  const text = line.includes("\u00a0") ? line.replaceAll("\u00a0", " ") : line;
+  // A copy from a web page has no-break spaces, and grep puts its colours inside the record.
+  const text = withoutColours(line.includes("\u00a0") ? line.replaceAll("\u00a0", " ") : line);
   const plain = text.charCodeAt(0) === 123 ? zapAt(text, 0) : null;
-  return plain ?? search(withoutColours(text), 0, lastPiece);
+  return plain ?? search(text.includes(RSYSLOG_TAB) ? text.replaceAll(RSYSLOG_TAB, "\t") : text, 0, lastPiece);
 }
 
 /** Looks in what follows a record on its line: an export may hold a whole array of them. */

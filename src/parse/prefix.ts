@@ -32,6 +32,8 @@ const VARYING_WORD =
   /^(?:std(?:out|err)|[FP]|[AP]M|(?:\w+\.)?(?:trace|debug|info|information(?:al)?|notice|warn|warning|err|error|crit|critical|fatal|panic|unknown)|[\d.]+|[0-9a-f-]{24,}|mon|tue|wed|thu|fri|sat|sun)$/i;
 /** An export's row IDs: base64, or built on an epoch time. Pod and host names are not in mixed case. */
 const ROW_ID = /^(?=.*[a-z])(?=.*[A-Z])[\w-]{16,}$|^\d{13}/;
+/** `grep -n -C` numbers the lines around a match as `12-` or `FILE-12-`. */
+const GREP_CONTEXT = /(?:^|-)\d{1,12}-(?=\s|$)/;
 const IP_ADDRESS = /^\d+\.\d+\.\d+\.\d+$/;
 const LABELLED = /\w=|\w\s?:\s+\{|^\W*\{|"\s?:/;
 const MAX_WRITER_LENGTH = 300;
@@ -52,7 +54,7 @@ export function prefixTime(prefix: string): PrefixTime | null {
 
 /** What is left of a prefix without the parts that vary by line: it names the pod, container or host that wrote it. */
 export function prefixWriter(prefix: string): string {
-  const untimed = prefix.replace(FULL_TIME, " ").replace(SYSLOG_TIME, " ");
+  const untimed = prefix.replace(FULL_TIME, " ").replace(SYSLOG_TIME, " ").replace(GREP_CONTEXT, " ");
   const words = LABELLED.test(untimed)
     ? [...(/^[^={"]*\s/.exec(untimed)?.[0].split(/\s+/) ?? []), ...identityLabels(untimed)]
     : untimed.split(/[^\p{L}\d_./-]+/u);

@@ -32,6 +32,8 @@ export async function requireFiles(locators: readonly Locator[]): Promise<void> 
 const MAX_DEPTH = 12;
 /** Walking a must-gather takes thousands of calls, so new files in a folder are looked for less often than new lines. */
 const WALK_REST_FACTOR = 100;
+/** A walk may be slow only because the disk stalled, which is when a new file matters most. */
+const MAX_WALK_REST_MS = 15_000;
 
 async function describe(files: FileSystem, paths: readonly string[], named: boolean): Promise<FoundFile[]> {
   const entries = paths.length > 0 ? await files.stat(paths) : [];
@@ -102,7 +104,7 @@ function walkingLocator(files: FileSystem, name: string, missing: string, find: 
       const startedAt = performance.now();
       if (startedAt >= nextWalkAt) {
         paths = await find();
-        nextWalkAt = startedAt + (performance.now() - startedAt) * WALK_REST_FACTOR;
+        nextWalkAt = performance.now() + Math.min(MAX_WALK_REST_MS, (performance.now() - startedAt) * WALK_REST_FACTOR);
       }
       // A file may have been rotated since the walk, and its new name must be seen before its successor.
       const streams = new Set(paths.map((path) => logName(normalize(path)).stream));

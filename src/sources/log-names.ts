@@ -27,6 +27,7 @@ const CONTAINER_FOLDERS = [
   /(?:^|\/)(etcd-[^/]+)\/logs\.txt$/,
 ];
 const CONTAINER_LINK = /(?:^|\/)([^/_]+)_[^/_]+_etcd-[0-9a-f]{12,}\.log$/;
+const LOG_NAME = /\.(?:log|txt|out|jsonl|csv)$|^(?:messages|syslog|[^.]*etcd[^.]*(?:\.json)?)$/;
 
 function withoutRotation(path: string): { readonly family: string; readonly age: string } {
   const plain = path.replace(/\.gz$/, "");
@@ -63,8 +64,6 @@ export function podOfFolder(name: string): string | null {
 }
 
 export function looksLikeLog(path: string): boolean {
-  return (
-    /(?:\.(?:log|txt|out|jsonl|csv)|(?:^|\/)(?:messages|syslog))$/.test(withoutRotation(path).family) &&
-    !path.endsWith(".tmp")
-  );
+  const name = basename(withoutRotation(path).family);
+  return LOG_NAME.test(name) && !path.endsWith(".tmp");
 }

@@ -2,6 +2,8 @@ import { appendFileSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
+import { PermissionError } from "../../src/sources/errors.ts";
+import { localFiles } from "../../src/sources/local-files.ts";
 import { tempFolder, writeFile } from "../helpers/files.ts";
 import { follow, numbered, POD } from "../helpers/follow.ts";
 
@@ -115,4 +117,19 @@ test("a glob picks up files that match later", async () => {
   await follower.expectUpTo(2);
   writeFile(log("1.log"), numbered(3, 4));
   await follower.expectUpTo(4);
+});
+
+test("a log that appears but may not be read is said to be so, and is read once it may", async () => {
+  const { root, log } = podLogs();
+  let isForbidden = true;
+  const open = (entry) =>
+    isForbidden ? Promise.reject(new PermissionError(`${entry.path}: permission denied`)) : localFiles.open(entry);
+  const follower = await follow({ podLogs: root, files: { ...localFiles, open } });
+  writeFile(log("0.log"), numbered(1, 2));
+  expect(await follower.status(({ state }) => state !== "waiting")).toEqual({
+    state: "unreadable",
+    message: `${log("0.log")}: permission denied`,
+  });
+  isForbidden = false;
+  await follower.expectUpTo(2);
 });

@@ -121,3 +121,10 @@ test.each([
   expect(numbers.at(-1)).toBe(5001);
   expect({ damagedLines, notes }).toEqual({ damagedLines: 1, notes: [expect.stringContaining(`data is ${how}`)] });
 });
+
+test.each(["etcd-cp1", "etcd.json"])("%s is taken for a log beside other files", async (name) => {
+  await expectOneStream(
+    { paths: [folderWith({ [name]: numbered(1, 2), "README.txt": "hello", "etcd.yaml": UNWANTED })] },
+    2,
+  );
+});
