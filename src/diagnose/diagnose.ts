@@ -1,5 +1,5 @@
 import { clustersOf, type Member, membersOf, nowOf } from "../store/members.ts";
-import { busyMs } from "../store/spells.ts";
+import { busyMs, type Spell } from "../store/spells.ts";
 import type { State } from "../store/state.ts";
 import { NO_TIME, SECOND_MS } from "../text/format.ts";
 import { clusterOf, groupBy, highest, sum } from "./cluster.ts";
@@ -49,9 +49,14 @@ const ROOT_LEAD_MS = 30 * SECOND_MS;
 /** A failed request weighs as much as this long a wait. */
 const FAILURE_HARM_MS = 5 * SECOND_MS;
 
+/** A slow fsync or a frozen process may come with no slow request. */
+function heldMs(spell: Spell): number {
+  return spell.counts.requests === 0 ? spell.endMs - spell.startMs : busyMs(spell);
+}
+
 function harmOf({ spells, startMs, endMs, explains }: Finding): number {
   return (
-    sum(spells, ({ spell }) => busyMs(spell) + spell.counts.failed * FAILURE_HARM_MS) +
+    sum(spells, ({ spell }) => heldMs(spell) + spell.counts.failed * FAILURE_HARM_MS) +
     (explains || spells.length === 0 ? endMs - startMs : 0)
   );
 }
