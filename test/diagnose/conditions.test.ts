@@ -1,0 +1,36 @@
+import { expect, test } from "vitest";
+import { reportOnLines } from "./diagnosing.ts";
+import { line, PEER, quiet, running, SELF, slowWrite } from "./lines.ts";
+
+const REJECTED = "rejected connection on client endpoint";
+
+test.for([
+  ["corruption", "critical", "found different hash values from remote peer", { "remote-peer-id": PEER }, "member b2"],
+  ["clock-drift", "warning", "prober found high clock drift", { "remote-peer-id": PEER, "clock-drift": "4s" }, "4.00s"],
+  ["cluster-id-mismatch", "critical", "request cluster ID mismatch", { "remote-peer-cluster-id": "77ff" }, "77ff"],
+  ["tls", "warning", REJECTED, { error: "tls: first record does not look like a TLS handshake" }, "plain HTTP"],
+])("repeated lines about %s are one %s incident", ([cause, severity, message, fields, words]) => {
+  const repeats = [60, 90, 120].map((second) => line(second, message, fields));
+  expect(reportOnLines(running([SELF, PEER]), repeats).incidents).toMatchObject([
+    { cause, severity, ongoing: true, summary: expect.stringContaining(words) },
+  ]);
+});
+
+test("a port probe is no TLS incident", () => {
+  expect(reportOnLines(running(), line(60, REJECTED, { error: "EOF" })).incidents).toEqual([]);
+});
+
+test("without alarm lines, as in 3.6, NOSPACE stands until a write succeeds", () => {
+  const refusal = line(60, "failed to apply request", { error: "etcdserver: no space" });
+  const noSpaceAfter = (later) => reportOnLines(running(), refusal, later).incidents;
+  expect(noSpaceAfter(quiet(3600))).toMatchObject([{ cause: "no-space", ongoing: true }]);
+  expect(noSpaceAfter(slowWrite(3600, 150, "/registry/a"))).toMatchObject([{ cause: "no-space", ongoing: false }]);
+});
+
+test("a fatal error after etcd was serving is a crash, and is quoted", () => {
+  const fatal = line(60, "failed to save Raft hard state", { level: "fatal", error: "no space left on device" });
+  const [crash] = reportOnLines(running(), fatal).incidents;
+  expect(crash).toMatchObject({ cause: "crash", severity: "critical", ongoing: true });
+  expect(crash.summary).toContain("no space left on device");
+  expect(crash.nextSteps[0]).toContain("df -h");
+});

@@ -1,0 +1,38 @@
+import { diagnose } from "../../src/diagnose/diagnose.ts";
+import { DEFAULT_LEASE_DEADLINE_MS } from "../../src/diagnose/impact.ts";
+import { FileParser } from "../../src/parse/file-parser.ts";
+import { readSources } from "../../src/playback/read-all.ts";
+import { reportJson } from "../../src/report/model.ts";
+import { FileSource } from "../../src/sources/file-source.ts";
+import { localFiles } from "../../src/sources/local-files.ts";
+import { pathLocator } from "../../src/sources/locate.ts";
+import { reduce } from "../../src/store/reducer.ts";
+import { newState } from "../../src/store/state.ts";
+import { fixture } from "../helpers/files.ts";
+
+const WHOLE = { sinceMs: null, untilMs: null };
+
+export function reportOf(state) {
+  return reportJson(state, diagnose(state), { ms: DEFAULT_LEASE_DEADLINE_MS, isAssumed: true });
+}
+
+/** What `report --json` says of a fixture, without starting a process. */
+export async function reportOnFixture(path) {
+  const state = newState(WHOLE);
+  const source = new FileSource(localFiles, [await pathLocator(localFiles, fixture(path))], String);
+  await readSources([source], (event) => reduce(state, event));
+  return reportOf(state);
+}
+
+/** The state after one member's lines, given in any order. */
+export function stateAfter(...lines) {
+  const state = newState(WHOLE);
+  const stream = { key: "etcd.log", label: "cp1", origin: null, host: null };
+  const parser = new FileParser({ name: "etcd.log", stream, named: true }, (event) => reduce(state, event));
+  const inOrder = lines.flat(2).sort((a, b) => Date.parse(a.ts) - Date.parse(b.ts));
+  parser.write(Buffer.from(inOrder.map((line) => `${JSON.stringify(line)}\n`).join("")));
+  parser.end();
+  return state;
+}
+
+export const reportOnLines = (...lines) => reportOf(stateAfter(...lines));

@@ -1,0 +1,32 @@
+import { expect, test } from "vitest";
+import { reportOn } from "../helpers/cli.ts";
+import { fixture } from "../helpers/files.ts";
+import { reportOnLines } from "./diagnosing.ts";
+import { failedRead, running, slowRead, slowWrite } from "./lines.ts";
+
+const LEASE = "/registry/leases/kube-system/kube-scheduler";
+
+const effectsOf = (...lines) => reportOnLines(running(), ...lines).incidents[0].effects;
+
+test("only health reads that failed count as failed health checks", () => {
+  const health = [failedRead(60, 2000, "/registry/health"), failedRead(62, 2000, "/registry/health")];
+  expect(effectsOf(health, slowRead(63, 1900), failedRead(63, 2000, "/registry/pods/default/web"))).toEqual([
+    "2 apiserver health checks failed the 2s limit.",
+  ]);
+});
+
+test("a lease renewal is its read plus the write that follows", () => {
+  expect(effectsOf(slowRead(60, 1500, LEASE), slowWrite(62, 2000, LEASE))).toEqual([
+    "Renewing the kube-scheduler lease took 3.50s, against an assumed 10s deadline.",
+  ]);
+});
+
+test("a renewal that timed out is not shown as one that came in time", () => {
+  expect(effectsOf(failedRead(60, 5000, LEASE))).toEqual([expect.stringContaining("kube-scheduler lease failed")]);
+});
+
+test("--lease-deadline replaces the assumed deadline", () => {
+  const [incident] = reportOn([fixture("faults/k8s-disk-severe"), "--lease-deadline", "3s"]).incidents;
+  expect(incident.impact.slowestLeaseRenewal).toMatchObject({ deadlineMs: 3000, deadlineIsAssumed: false });
+  expect(incident.effects.join()).toContain("over its 3s deadline: its holder has probably lost leadership");
+});

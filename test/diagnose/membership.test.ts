@@ -1,0 +1,47 @@
+import { expect, test } from "vitest";
+import { reportOnLines } from "./diagnosing.ts";
+import { configuration, elected, line, PEER, raft, raftNode, running, SELF, slowRead, THIRD, timeAt } from "./lines.ts";
+
+const removed = (second, id) => line(second, "removed member", { "removed-remote-peer-id": id });
+
+test.for([
+  [PEER, "info", "was removed from the cluster"],
+  [THIRD, "warning", "do not say why"],
+])("an election after %s was removed, while b2 led, is a %s", ([id, severity, words]) => {
+  const election = [raftNode(61, `lost leader ${PEER} at term 2`), ...elected(61.2, SELF, 3)];
+  expect(reportOnLines(running([SELF, PEER, THIRD], PEER), removed(60, id), election).incidents).toMatchObject([
+    { cause: "leader-change", severity, summary: expect.stringContaining(words) },
+  ]);
+});
+
+function leaderless(fromSecond, seconds) {
+  return [
+    raft(fromSecond, "stepped down to follower since quorum is not active"),
+    ...Array.from({ length: seconds }, (_, at) => raft(fromSecond + at + 1, "is starting a new election at term 2")),
+  ];
+}
+
+test.for([
+  [3, "warning"],
+  [20, "critical"],
+])("%i s without a leader after a second voter was added is a %s that names the wait", ([seconds, severity]) => {
+  const wait = [configuration(60, [SELF, PEER]), leaderless(62, seconds), elected(62 + seconds, SELF, 3)];
+  const { incidents } = reportOnLines(running(), wait, slowRead(67.5, 7000));
+  expect(incidents).toMatchObject([
+    { cause: "no-quorum", severity, start: timeAt(60), ongoing: false, impact: { slowRequests: 1 } },
+  ]);
+  expect(incidents[0].summary).toContain("member b2 was added as a second voter, and quorum waited for it");
+});
+
+test("a second voter that starts before the leader steps down is named in the stall", () => {
+  const { verdict } = reportOnLines(running(), configuration(60, [SELF, PEER]), slowRead(61.5, 1400));
+  expect(verdict).toMatchObject({ cause: "peer-latency", summary: expect.stringContaining("second voter") });
+});
+
+test.for([
+  ["long after the addition", [configuration(10, [SELF, PEER])]],
+  ["after a learner's promotion", [configuration(50, [SELF], [PEER]), configuration(60, [SELF, PEER])]],
+])("a quorum lost %s is not put down to it", ([, change]) => {
+  const { verdict } = reportOnLines(running(), change, leaderless(62, 10));
+  expect(verdict).toMatchObject({ cause: "no-quorum", summary: expect.not.stringContaining("second voter") });
+});

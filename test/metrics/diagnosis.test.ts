@@ -1,0 +1,48 @@
+import { expect, test } from "vitest";
+import { sampleBetween } from "../../src/parse/metrics-sample.ts";
+import { parseMetrics } from "../../src/parse/metrics-text.ts";
+import { REFUSED } from "../../src/sources/metrics-fetch.ts";
+import { reduce } from "../../src/store/reducer.ts";
+import { reportOf, stateAfter } from "../diagnose/diagnosing.ts";
+import { line, msAt, running, slowFsync, slowRead } from "../diagnose/lines.ts";
+import { replyWithFsyncs } from "./replies.ts";
+
+const STALL = [slowRead(62, 1500), slowRead(64, 1500)];
+const TIMEOUT = { ok: false, problem: "no answer within 2s", unansweredMs: 2000 };
+const CLOSED = { ok: false, problem: REFUSED, unansweredMs: null };
+
+function syncsOf(ms) {
+  const [before, now] = [[], [ms, ms, ms]].map((durations) => parseMetrics(replyWithFsyncs(durations)));
+  return { ok: true, sample: sampleBetween(before, now, 2000, 5) };
+}
+
+/** The results are those of the scrapes at seconds 60, 62 and so on. */
+function incidentsWith(lines, ...results) {
+  const state = stateAfter(running(), lines);
+  const stream = { key: "metrics", label: "metrics", origin: null, host: null };
+  for (const [index, result] of results.entries())
+    reduce(state, { type: "metrics", atMs: msAt(60 + 2 * index), stream, result });
+  return reportOf(state).incidents.map(({ cause, confidence, summary }) => `${confidence} ${cause}: ${summary}`);
+}
+
+test.for([
+  ["slow syncs make a stall the disk's", STALL, [syncsOf(2), syncsOf(300), syncsOf(300)], /slow-disk: .*fsync p99/],
+  ["fast syncs make it the CPU's", STALL, [syncsOf(2), syncsOf(2), syncsOf(2)], /host-stall: .*CPU, not disk/],
+  ["scrapes from before it clear nothing", STALL, [syncsOf(2)], /host-stall: .*disk or CPU/],
+  ["slow syncs are found under a quiet log", [], [syncsOf(300), syncsOf(300)], /slow-disk/],
+  ["an endpoint that stops answering is frozen", [], [syncsOf(2), TIMEOUT], /host-stall: .*frozen/],
+  ["a freeze casts doubt on one slow fsync", [slowFsync(63, 3000)], [syncsOf(2), TIMEOUT], /^possible slow-disk/],
+  ["a port that closes with no stop logged is a kill", [], [syncsOf(2), CLOSED, CLOSED], /member-down/],
+  [
+    "a port that closes after a signal is not",
+    [line(61, "received signal; shutting down", { signal: "terminated" })],
+    [syncsOf(2), CLOSED, CLOSED],
+    /terminated/,
+  ],
+])("%s", ([, lines, results, expected]) => {
+  expect(incidentsWith(lines, ...results)).toEqual([expect.stringMatching(expected)]);
+});
+
+test("an endpoint that has never answered may be the wrong one, and is no incident", () => {
+  expect(incidentsWith([], TIMEOUT, TIMEOUT, CLOSED, CLOSED)).toEqual([]);
+});

@@ -1,0 +1,63 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { checkOptions, metricsUrlsOf } from "../../src/cli/options.ts";
+import { MetricsPoller } from "../../src/playback/metrics-poller.ts";
+import { localEndpoint } from "../../src/sources/metrics-fetch.ts";
+import { line } from "../diagnose/lines.ts";
+import { startJson } from "../helpers/cli.ts";
+import { tempFolder, writeFile } from "../helpers/files.ts";
+import { recordedReply, serve } from "./replies.ts";
+
+async function scrape(url) {
+  return (await new MetricsPoller(localEndpoint(url)).scrape(new AbortController().signal, Date.now)).result;
+}
+
+function endlessly(response) {
+  const write = () => response.write("#".repeat(2 ** 16), (error) => error || write());
+  write();
+}
+
+function halfway(response) {
+  response.writeHead(200, { "content-length": 1000 }).write("etcd_server_has_leader 1\n", () => response.destroy());
+}
+
+test.for([
+  ["no answer within 2s", () => {}, 2000],
+  ["the reply is over 4 MiB", endlessly, null],
+  ["the reply was cut short", halfway, null],
+  ["the reply is not etcd's metrics", (response) => response.end("process_open_fds 9\nnode_load1 0.2\n"), null],
+  ["HTTP status 404", (response) => response.writeHead(404).end(), null],
+])("%s", async ([problem, answer, unansweredMs]) => {
+  expect(await scrape((await serve(answer)).url)).toEqual({ ok: false, problem, unansweredMs });
+});
+
+test("a redirect is not followed", async () => {
+  const server = await serve((response) => response.writeHead(302, { location: "/elsewhere" }).end());
+  expect(await scrape(server.url)).toMatchObject({ problem: "HTTP status 302" });
+  expect(server.paths).toEqual(["/metrics"]);
+});
+
+function logNaming(url) {
+  const banner = line(0, "starting an etcd server", { name: "cp1", "listen-metrics-urls": [url] });
+  const lines = [banner, line(1, "serving metrics", { address: url })];
+  return writeFile(join(tempFolder(), "etcd.log"), lines.map((each) => `${JSON.stringify(each)}\n`).join(""));
+}
+
+test("without a flag there is no endpoint, and an address in the log is never asked", async () => {
+  expect(metricsUrlsOf(checkOptions({}))).toEqual([]);
+  const server = await serve((response) => response.end(recordedReply("3.5.16")));
+  const watch = startJson(["watch", logNaming(server.url)]);
+  await watch.waitFor(({ state }) => state === "following");
+  expect((await watch.stop()).members).toMatchObject([{ name: "cp1", metrics: null }]);
+  expect(server.paths).toEqual([]);
+});
+
+test("watch says what the metrics lack, and carries on with the log when they fail", async () => {
+  let reply = recordedReply("3.4.23");
+  const server = await serve((response) => response.end(reply));
+  const watch = startJson(["watch", logNaming(server.url), "--metrics-url", server.url]);
+  await watch.waitFor(({ message }) => message?.includes("this version has no apply histogram"));
+  reply = "<html>Sign in</html>";
+  await watch.waitFor(({ message }) => message?.includes("not etcd's metrics; using the log alone"));
+  expect((await watch.stop()).members).toMatchObject([{ name: "cp1", version: "3.4.23" }]);
+});

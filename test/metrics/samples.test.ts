@@ -1,0 +1,45 @@
+import { expect, test } from "vitest";
+import { sampleBetween } from "../../src/parse/metrics-sample.ts";
+import { parseMetrics } from "../../src/parse/metrics-text.ts";
+import { recordedReply, replyWithFsyncs } from "./replies.ts";
+
+const between = (before, now) => sampleBetween(before && parseMetrics(before), parseMetrics(now), 2000, 5);
+const times = (count, ms) => Array(count).fill(ms);
+
+test.for([
+  ["3.3.15", 290, undefined, 1_052_672],
+  ["3.4.23", 302, undefined, 1_191_936],
+  ["3.5.16", 301, 47 + 4 + 339, 1_200_128],
+  ["3.5.30", 490, 54 + 4 + 429, 1_564_672],
+])("a real reply of etcd %s is read", ([version, fsyncs, applies, databaseBytes]) => {
+  const sample = between(null, recordedReply(version));
+  expect(sample).toMatchObject({ id: "82b09d3b4b0ca290", role: "follower", quotaBytes: 2 ** 31, intervalMs: null });
+  expect(sample).toMatchObject({ version, databaseBytes });
+  expect([sample.latencies.fsync.count, sample.latencies.apply?.count]).toEqual([fsyncs, applies]);
+});
+
+test("quantiles cover only the interval, and are interpolated within their bucket", () => {
+  const earlier = times(1000, 1);
+  const now = [...earlier, ...times(80, 3), ...times(20, 300)];
+  expect(between(replyWithFsyncs(earlier), replyWithFsyncs(now)).latencies.fsync).toEqual({
+    count: 100,
+    sumMs: expect.closeTo(80 * 3 + 20 * 300),
+    p50Ms: expect.closeTo(2 + (2 * 50) / 80),
+    p99Ms: expect.closeTo(256 + (256 * 19) / 20),
+  });
+});
+
+test("a sync beyond the last bucket is given that bucket's bound", () => {
+  expect(between(replyWithFsyncs([]), replyWithFsyncs([60_000])).latencies.fsync.p99Ms).toBe(8192);
+});
+
+test.for([
+  ["a count that fell", replyWithFsyncs(times(2, 3)), 2],
+  ["a new start time, even though the count rose", replyWithFsyncs(times(50, 3), 2000), 50],
+])("a restart shows in %s, and no difference is taken across it", ([, now, count]) => {
+  expect(between(replyWithFsyncs(times(10, 3)), now)).toMatchObject({
+    wasReset: true,
+    intervalMs: null,
+    latencies: { fsync: { count } },
+  });
+});
