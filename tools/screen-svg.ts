@@ -15,7 +15,7 @@ export const THEMES = {
 
 type Theme = (typeof THEMES)[keyof typeof THEMES];
 
-const CELL_WIDTH = 8.4;
+const CELL_WIDTH = 8.43;
 const CELL_HEIGHT = 16.3;
 const MARGIN = 12;
 
@@ -45,13 +45,16 @@ function rowSvg(terminal: Terminal, row: number, theme: Theme): string {
   const top = MARGIN + row * CELL_HEIGHT;
   return runs
     .map(({ column, glyphs, text, back }) => {
-      // Each glyph is placed by itself, so that the columns line up in any font.
-      const shown = glyphs.flatMap((glyph, index) => (glyph === " " ? [] : { glyph, at: x(column + index) }));
+      const span = (length: number): string => (length * CELL_WIDTH).toFixed(1);
       const box = back
-        ? `<rect x="${x(column)}" y="${top.toFixed(1)}" width="${(glyphs.length * CELL_WIDTH).toFixed(1)}" height="${CELL_HEIGHT}" fill="${back}"/>`
+        ? `<rect x="${x(column)}" y="${top.toFixed(1)}" width="${span(glyphs.length)}" height="${CELL_HEIGHT}" fill="${back}"/>`
         : "";
-      if (shown.length === 0) return box;
-      return `${box}<text x="${shown.map(({ at }) => at).join(" ")}" y="${(top + 13).toFixed(1)}" ${text}>${escaped(shown.map(({ glyph }) => glyph).join(""))}</text>`;
+      // Each phrase is given its place and length, so that the columns line up in any font.
+      const phrases = [...glyphs.join("").matchAll(/\S+(?: \S+)*/g)].map(
+        ({ 0: phrase, index }) =>
+          `<text x="${x(column + index)}" y="${(top + 13).toFixed(1)}" textLength="${span(phrase.length)}" ${text}>${escaped(phrase)}</text>`,
+      );
+      return box + phrases.join("");
     })
     .join("");
 }

@@ -67,7 +67,7 @@ export class VirtualTerminal {
       (_, row) =>
         active
           .getLine(active.baseY + row)
-          ?.translateToString(true)
+          ?.translateToString(true, 0, this.emulator.cols)
           .trimEnd() ?? "",
     );
   }

@@ -6,6 +6,9 @@ import type { Size } from "../ui/scene.ts";
 const TAKE_OVER = "\u001b[?1049h\u001b[?25l\u001b[?7l";
 const GIVE_BACK = "\u001b[0m\u001b[?7h\u001b[?25h\u001b[?1049l";
 
+/** A narrower terminal shows the left part of a frame this wide. */
+const MIN_COLUMNS = 24;
+
 function openKeyboard(): NodeJS.ReadStream | null {
   try {
     // Standard input may be the log, so keys come from the terminal itself.
@@ -26,7 +29,7 @@ export class Terminal {
   }
 
   get size(): Size {
-    return { width: process.stdout.columns || 80, height: process.stdout.rows || 24 };
+    return { width: Math.max(MIN_COLUMNS, process.stdout.columns || 80), height: process.stdout.rows || 24 };
   }
 
   take(): void {

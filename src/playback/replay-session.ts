@@ -226,8 +226,8 @@ export class ReplaySession extends Session {
     const stop = stops[position];
     if (stop === undefined) this.say(direction > 0 ? "no later incident" : "no earlier incident");
     else {
-      this.say(`incident ${position + 1} of ${stops.length}`);
       this.goTo(stop);
+      this.say(`incident ${position + 1} of ${stops.length}`);
       this.paused = true;
     }
   }

@@ -1,4 +1,5 @@
 import type { Command } from "../playback/session.ts";
+import { leadingFinding } from "./chrome/headline.ts";
 import { isPlainText, type List, movedIndex, type Row, rowsShown } from "./list.ts";
 import type { Scene } from "./scene.ts";
 import { GROUPS, type Page, type PaneId, SORTS, type View, WINDOWS } from "./view.ts";
@@ -37,19 +38,20 @@ export interface Binding {
 const isReplay = ({ scene }: Context): boolean => scene.snapshot.status.mode === "replay";
 const isOnPage = ({ scene }: Context): boolean => scene.view.pages.length > 0;
 const isOnList = (context: Context): boolean => !isOnPage(context) && context.list !== null;
-const isOnKeys = (context: Context): boolean => isOnList(context) && context.scene.view.focus === "keys";
+const isOnKeys = (context: Context): boolean => isOnList(context) && context.scene.focus === "keys";
 const rowOf = ({ list, index }: Context): Row | undefined => list?.rows[index];
 const say = (notice: string): Outcome => ({ view: { notice } });
 
 function after<Item>(items: readonly Item[], item: Item, step = 1): Item {
-  return items[(Math.max(0, items.indexOf(item)) + step + items.length) % items.length] ?? item;
+  const next = items[(Math.max(0, items.indexOf(item)) + step + items.length) % items.length];
+  return next === undefined ? item : next;
 }
 
-function select({ scene: { view } }: Context, id: string | undefined): Partial<View> {
+function select({ scene: { view, focus } }: Context, id: string | undefined): Partial<View> {
   const top = view.pages.at(-1);
   return top
     ? { pages: view.pages.with(-1, { ...top, selected: id }) }
-    : { selected: { ...view.selected, [view.focus]: id } };
+    : { focus, selected: { ...view.selected, [focus]: id } };
 }
 
 /** The row that a page was opened from is still selected on return, wherever it has moved to. */
@@ -68,10 +70,9 @@ function move(context: Context, key: string): Outcome {
   return { view: select(context, list.rows[movedIndex(list, index, step, height)]?.id) };
 }
 
-function back({ scene: { view } }: Context): Outcome {
+function back({ scene: { view, focus } }: Context): Outcome {
   return {
-    view:
-      view.pages.length > 0 ? { pages: view.pages.slice(0, -1) } : { filters: { ...view.filters, [view.focus]: "" } },
+    view: view.pages.length > 0 ? { pages: view.pages.slice(0, -1) } : { filters: { ...view.filters, [focus]: "" } },
   };
 }
 
@@ -79,13 +80,14 @@ function replayOnly(context: Context, command: Command): Outcome {
   return isReplay(context) ? { command } : say("that needs a replay: etcdscope replay FILE");
 }
 
-/** A live source cannot be wound to an incident, so its page is opened. The first press opens the latest. */
-function stepThroughIncidents({ scene: { findings, view } }: Context, direction: 1 | -1): Outcome {
+/** A live source cannot be wound to an incident, so its page is opened. The first press opens the headline's. */
+function stepThroughIncidents({ scene }: Context, direction: 1 | -1): Outcome {
+  const { findings, view } = scene;
   const page = view.pages[0]?.page;
   const fromMs = page?.kind === "incident" ? page.finding.startMs : null;
   const finding =
     fromMs === null
-      ? findings.at(-1)
+      ? (leadingFinding(scene) ?? findings.at(-1))
       : direction > 0
         ? findings.find(({ startMs }) => startMs > fromMs)
         : findings.findLast(({ startMs }) => startMs < fromMs);
@@ -112,7 +114,7 @@ export const KEY_TABLE: readonly Binding[] = [
     brief: "esc",
     help: "Go back, or clear the filter.",
     hint: (context) =>
-      isOnPage(context) ? "back" : Boolean(context.scene.view.filters[context.scene.view.focus]) && "clear",
+      isOnPage(context) ? "back" : Boolean(context.scene.view.filters[context.scene.focus]) && "clear",
     act: back,
   },
   {
@@ -144,9 +146,9 @@ export const KEY_TABLE: readonly Binding[] = [
     brief: "tab",
     help: "Next pane; with Shift, the previous.",
     hint: (context) =>
-      !isOnPage(context) && context.tabOrder.length > 0 && after(context.tabOrder, context.scene.view.focus),
-    act: ({ scene: { view }, tabOrder }, key) => ({
-      view: { pages: [], focus: after(tabOrder, view.focus, key === "tab" ? 1 : -1) },
+      !isOnPage(context) && context.tabOrder.length > 0 && after(context.tabOrder, context.scene.focus),
+    act: ({ scene: { focus }, tabOrder }, key) => ({
+      view: { pages: [], focus: after(tabOrder, focus, key === "tab" ? 1 : -1) },
     }),
   },
   {
@@ -199,7 +201,7 @@ export const KEY_TABLE: readonly Binding[] = [
     hint: (context) => isOnList(context) && "filter",
     act: (context) =>
       isOnList(context)
-        ? { view: { isTypingFilter: true } }
+        ? { view: { focus: context.scene.focus, isTypingFilter: true } }
         : say("/ filters the keys, incidents, members and events panes"),
   },
   {

@@ -12,6 +12,8 @@ export type Band = readonly (readonly Slot[])[];
 export interface Needs {
   readonly members: number;
   readonly hasMetrics: boolean;
+  /** The start-up checklist stands in for the chart, and matters more than any list. */
+  readonly isStarting: boolean;
   /** The log's own chart would be empty. */
   readonly isQuiet: boolean;
 }
@@ -33,17 +35,28 @@ function halves(width: number, leftShare: number): [number, number] {
   return [left, width - COLUMN_GAP - left];
 }
 
-function chartsOf({ hasMetrics, isQuiet }: Needs): PaneId[] {
-  return !hasMetrics ? ["latency"] : isQuiet ? ["metrics", "latency"] : ["latency", "metrics"];
+function chartsOf({ hasMetrics, isQuiet, isStarting }: Needs): PaneId[] {
+  return !hasMetrics ? ["latency"] : isQuiet && !isStarting ? ["metrics", "latency"] : ["latency", "metrics"];
 }
 
 function narrow({ width, height }: Size, needs: Needs): Band[] {
-  const raft = height < 10 ? 1 : height < 18 ? 2 : height < 26 ? 2 + Number(needs.members > 1) : 3;
+  const raft =
+    height < 10 || (needs.isStarting && height < 26)
+      ? 1
+      : height < 18
+        ? 2
+        : height < 26
+          ? 2 + Number(needs.members > 1)
+          : 3;
   const rest = height - raft;
   const stack = [slot(width, raft, "raft")];
   if (rest < MIN_CHART + MIN_LIST) return [[[...stack, slot(width, rest, ...LISTS, ...chartsOf(needs))]]];
   const metrics = needs.hasMetrics && rest >= 2 * METRICS_HEIGHT + 9 ? METRICS_HEIGHT : 0;
-  const chart = Math.min(MAX_CHART - 4, rest - MIN_LIST, Math.max(10, Math.round((rest - metrics) * 0.45)));
+  const chart = Math.min(
+    MAX_CHART - 4,
+    rest - MIN_LIST,
+    needs.isStarting ? rest - metrics - MIN_LIST : Math.max(10, Math.round((rest - metrics) * 0.45)),
+  );
   const lists = rest - metrics - chart;
   if (metrics > 0) stack.push(slot(width, chart, "latency"), slot(width, metrics, "metrics"));
   else stack.push(slot(width, chart, ...chartsOf(needs)));
@@ -55,7 +68,7 @@ function narrow({ width, height }: Size, needs: Needs): Band[] {
 
 function wide({ width, height }: Size, needs: Needs): Band[] {
   const [left, right] = halves(width, 0.55);
-  const hasMembers = needs.members > 1 && height >= 28;
+  const hasMembers = needs.members > 1 && height >= 24;
   const top = hasMembers ? Math.min(needs.members, 5) + 3 : height < 28 ? 2 + Number(needs.members > 1) : 3;
   const chart = Math.min(MAX_CHART, Math.max(10, Math.round((height - top) * 0.46)));
   const lists = height - top - chart;
@@ -64,7 +77,7 @@ function wide({ width, height }: Size, needs: Needs): Band[] {
   const incidents = Math.round(lists * 0.45);
   return [
     hasMembers ? [[slot(raftWidth, top, "raft")], [slot(membersWidth, top, "members")]] : [[slot(width, top, "raft")]],
-    needs.hasMetrics
+    needs.hasMetrics && !needs.isStarting
       ? [[slot(left, chart, "latency")], [slot(right, chart, "metrics")]]
       : [[slot(width, chart, "latency")]],
     [

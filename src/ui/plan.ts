@@ -7,8 +7,7 @@ import type { Line } from "./line.ts";
 import { filtered, GUTTER, type List, selectedIndex } from "./list.ts";
 import { pageList } from "./pages/index.ts";
 import { PANES } from "./panes/index.ts";
-import { isQuiet } from "./panes/latency.ts";
-import { isReady, type Scene, type Size } from "./scene.ts";
+import { isReady, type Scene, type Size, slowIn } from "./scene.ts";
 import type { PaneId } from "./view.ts";
 
 /** How the screen is shared out, and what the keys act on. */
@@ -19,8 +18,8 @@ export interface Plan extends Context {
   readonly bands: readonly Band[] | null;
 }
 
-export function paneIn({ panes }: Slot, { view }: Scene): PaneId {
-  return panes.includes(view.focus) ? view.focus : (panes[0] ?? "keys");
+export function paneIn({ panes }: Slot, { focus }: Scene): PaneId {
+  return panes.includes(focus) ? focus : (panes[0] ?? "keys");
 }
 
 export function listOf(scene: Scene, id: PaneId, { width, height }: Size): List | null {
@@ -31,7 +30,7 @@ export function listOf(scene: Scene, id: PaneId, { width, height }: Size): List 
 }
 
 export function planOf(scene: Scene): Plan {
-  const { view, size, members, snapshot } = scene;
+  const { view, focus, size, members, snapshot } = scene;
   const opened = view.pages.at(-1);
   const ready = isReady(scene);
   const top = [headerLine(scene)];
@@ -41,8 +40,12 @@ export function planOf(scene: Scene): Plan {
   const hasMetrics = snapshot.status.mode === "live" && snapshot.status.hasMetrics;
   const needs = {
     members: members.length,
+    isStarting: scene.starting !== undefined,
     hasMetrics,
-    isQuiet: hasMetrics && isQuiet(scene) && members.some(({ metrics }) => metrics?.problem === null),
+    isQuiet:
+      hasMetrics &&
+      slowIn(members, scene.window).count === 0 &&
+      members.some(({ metrics }) => metrics?.problem === null),
   };
   const bands = ready ? layoutOf(body, needs) : [];
   const common = { scene, top, body, tabOrder: ready ? tabOrder(bands) : [] };
@@ -50,13 +53,13 @@ export function planOf(scene: Scene): Plan {
     const list = pageList(scene, opened.page, size.width - GUTTER);
     return { ...common, bands: null, list, index: selectedIndex(list, opened.selected), height: body.height - 1 };
   }
-  const slot = bands.flat(2).find(({ panes }) => panes.includes(view.focus));
-  const list = slot ? listOf(scene, view.focus, slot) : null;
+  const slot = bands.flat(2).find(({ panes }) => panes.includes(focus));
+  const list = slot ? listOf(scene, focus, slot) : null;
   return {
     ...common,
     bands: ready ? bands : null,
     list,
-    index: list ? selectedIndex(list, view.selected[view.focus]) : 0,
+    index: list ? selectedIndex(list, view.selected[focus]) : 0,
     height: (slot?.height ?? 1) - 1,
   };
 }

@@ -1,6 +1,6 @@
 import type { Key } from "ink";
 import { type Context, KEY_TABLE, type Outcome } from "./key-table.ts";
-import type { View } from "./view.ts";
+import type { Scene } from "./scene.ts";
 
 const CONTROL_NAMES: Readonly<Record<string, string>> = {
   "\r": "enter",
@@ -39,7 +39,7 @@ export function keyNames(input: string, key: Key): string[] {
   return key.meta ? ["escape", ...names] : names;
 }
 
-function typeFilter({ filters, focus }: View, key: string): Outcome | null {
+function typeFilter({ view: { filters }, focus }: Scene, key: string): Outcome | null {
   const text = filters[focus] ?? "";
   const set = (filter: string, isTypingFilter = true): Outcome => ({
     view: { filters: { ...filters, [focus]: filter }, isTypingFilter },
@@ -52,7 +52,7 @@ function typeFilter({ filters, focus }: View, key: string): Outcome | null {
 }
 
 export function press(context: Context, key: string): Outcome {
-  const { view } = context.scene;
-  const typed = view.isTypingFilter ? typeFilter(view, key) : null;
+  const { scene } = context;
+  const typed = scene.view.isTypingFilter ? typeFilter(scene, key) : null;
   return typed ?? KEY_TABLE.find(({ keys }) => keys.includes(key))?.act(context, key) ?? {};
 }

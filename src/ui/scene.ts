@@ -3,8 +3,10 @@ import type { Finding } from "../diagnose/finding.ts";
 import type { LeaseDeadline } from "../diagnose/impact.ts";
 import type { Snapshot } from "../playback/session.ts";
 import type { Member } from "../store/members.ts";
+import { wasServing } from "../store/runs.ts";
+import { latencyIn, type Period } from "../store/windows.ts";
 import { type Window, windowOf } from "./period.ts";
-import type { View } from "./view.ts";
+import type { PaneId, View } from "./view.ts";
 
 export interface Size {
   readonly width: number;
@@ -24,6 +26,22 @@ export interface Scene {
   readonly incidents: readonly Incident[];
   readonly findings: readonly Finding[];
   readonly window: Window;
+  readonly focus: PaneId;
+  /** The member whose start-up takes the place of the chart. */
+  readonly starting: Member | undefined;
+}
+
+export function slowIn(members: readonly Member[], period: Period): { readonly count: number; readonly maxMs: number } {
+  const { reads, writes } = latencyIn(members, period, 1);
+  return { count: reads.extent.count + writes.extent.count, maxMs: Math.max(reads.extent.maxMs, writes.extent.maxMs) };
+}
+
+/** No member is serving. One that did serve keeps its chart if that has something on it, as it may show why it stopped. */
+function startingMember(members: readonly Member[], window: Window): Member | undefined {
+  const runs = members.map((member) => member.runs.at(-1));
+  if (!runs.every((run) => run?.sawStart && (!wasServing(run) || run.end))) return undefined;
+  if (runs.some((run) => run && wasServing(run)) && slowIn(members, window).count > 0) return undefined;
+  return members.toSorted((a, b) => b.lastMs - a.lastMs)[0];
 }
 
 export function sceneOf(snapshot: Snapshot, view: View, size: Size, deadline: LeaseDeadline): Scene {
@@ -31,6 +49,8 @@ export function sceneOf(snapshot: Snapshot, view: View, size: Size, deadline: Le
   const chosen = diagnosis.members.find(({ key }) => key === view.member);
   const members = chosen ? [chosen] : diagnosis.members;
   const { incidents } = diagnosis.clusters.find((cluster) => chosen && cluster.members.includes(chosen)) ?? diagnosis;
+  const window = windowOf(snapshot, members, view.window);
+  const starting = startingMember(members, window);
   return {
     snapshot,
     view,
@@ -40,7 +60,9 @@ export function sceneOf(snapshot: Snapshot, view: View, size: Size, deadline: Le
     members,
     incidents,
     findings: incidents.flatMap(({ occurrences }) => occurrences).sort((a, b) => a.startMs - b.startMs),
-    window: windowOf(snapshot, members, view.window),
+    window,
+    focus: view.focus ?? (starting ? "events" : "keys"),
+    starting,
   };
 }
 

@@ -27,7 +27,8 @@ export interface View {
   readonly window: WindowName | null;
   /** A member's key, or null for all. */
   readonly member: string | null;
-  readonly focus: PaneId;
+  /** Null until a pane is chosen. */
+  readonly focus: PaneId | null;
   readonly selected: Readonly<Partial<Record<PaneId, string>>>;
   readonly filters: Readonly<Partial<Record<PaneId, string>>>;
   readonly isTypingFilter: boolean;
@@ -42,7 +43,7 @@ export interface View {
 export const FIRST_VIEW: View = {
   window: null,
   member: null,
-  focus: "keys",
+  focus: null,
   selected: {},
   filters: {},
   isTypingFilter: false,

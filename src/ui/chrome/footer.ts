@@ -4,10 +4,10 @@ import { dim, fitting, gap, type Line, lineWidth, span, spread } from "../line.t
 const SPACE = gap(2);
 
 export function footerLine(context: Context): Line {
-  const { view, snapshot, size } = context.scene;
+  const { view, focus, snapshot, size } = context.scene;
   if (view.isTypingFilter) {
     const help = size.width >= 70 ? [dim("! inverts  enter keeps  esc clears")] : [];
-    return spread([span(`/${view.filters[view.focus] ?? ""}`, "bold"), span(" ", "selected")], help, size.width);
+    return spread([span(`/${view.filters[focus] ?? ""}`, "bold"), span(" ", "selected")], help, size.width);
   }
   const hints = (isPinned: boolean): Line[] =>
     KEY_TABLE.filter((binding) => (binding.isPinned ?? false) === isPinned).flatMap(
@@ -18,7 +18,7 @@ export function footerLine(context: Context): Line {
     );
   const right = fitting(hints(true), size.width, SPACE);
   const notice = view.notice ?? snapshot.notice;
-  if (notice)
-    return spread([span(notice, "accent")], notice.length + lineWidth(right) < size.width ? right : [], size.width);
-  return spread(fitting(hints(false), size.width - lineWidth(right) - 2, SPACE), right, size.width);
+  if (notice && notice.length + lineWidth(right) + 2 > size.width) return [span(notice, "accent")];
+  const left = [...(notice ? [[span(notice, "accent")]] : []), ...hints(false)];
+  return spread(fitting(left, size.width - lineWidth(right) - 2, SPACE), right, size.width);
 }

@@ -3,12 +3,12 @@ import { rootOf, urgencyOf } from "../../diagnose/diagnose.ts";
 import { causeTitle, type Finding, rankOf } from "../../diagnose/finding.ts";
 import { impactOf, kubernetesSentences } from "../../diagnose/impact.ts";
 import { runSentence, suspectSentence, thresholdOf } from "../../diagnose/wording.ts";
-import { latencyIn, overlaps } from "../../store/windows.ts";
+import { overlaps } from "../../store/windows.ts";
 import { formatDuration, NO_TIME, plural } from "../../text/format.ts";
 import type { Style } from "../../text/style.ts";
 import { cut, gap, type Line, lineWidth, paragraph, type Span, span } from "../line.ts";
 import { lastSlowMs } from "../period.ts";
-import type { Scene } from "../scene.ts";
+import { type Scene, slowIn } from "../scene.ts";
 import { SEVERITY_BADGE, SEVERITY_STYLE } from "../tones.ts";
 import { ago, isCurrent, isStale, lastLineMs, moment, tense } from "../when.ts";
 
@@ -60,6 +60,15 @@ function findingHeadline(scene: Scene, found: Finding): Headline {
   };
 }
 
+function silenceCaveat(scene: Scene): string {
+  const { members, snapshot } = scene;
+  if (isStale(scene, members))
+    return `The last line was written ${ago(scene, lastLineMs(members))}: etcd may be idle, frozen or gone.`;
+  if (members.every(({ metrics }) => metrics?.problem === null)) return "The metrics endpoint is answering.";
+  const hint = snapshot.status.mode === "live" && !snapshot.status.hasMetrics ? "; --metrics measures it" : "";
+  return `A frozen etcd logs nothing either${hint}.`;
+}
+
 function quietHeadline(scene: Scene): Headline {
   const { members, window, findings } = scene;
   const earlier = highest(findings.toReversed(), ({ severity }) => rankOf(severity));
@@ -69,9 +78,7 @@ function quietHeadline(scene: Scene): Headline {
   const [run] = members.flatMap(({ runs }) => runs.slice(-1)).filter((one) => runSentence(one) !== null);
   if (run && members.length === 1)
     return { badge: span(run.end ? "STOPPED" : "STARTING", "warning"), text: `etcd is ${runSentence(run)}`, more };
-  const { reads, writes } = latencyIn(members, window, 1);
-  const count = reads.extent.count + writes.extent.count;
-  const maxMs = Math.max(reads.extent.maxMs, writes.extent.maxMs);
+  const { count, maxMs } = slowIn(members, window);
   if (count > 0)
     return {
       badge: span("NO INCIDENT", "bold"),
@@ -80,13 +87,11 @@ function quietHeadline(scene: Scene): Headline {
     };
   const sinceMs = lastSlowMs(members) || Math.min(...members.map(({ firstMs }) => firstMs));
   const since = sinceMs === NO_TIME ? "" : ` since ${moment(scene, sinceMs)}`;
-  const caveat = isStale(scene, members)
-    ? `The last line was written ${ago(scene, lastLineMs(members))}: etcd may be idle, frozen or gone.`
-    : "";
+
   return {
     badge: span("QUIET", "bold"),
     text: `nothing over ${thresholdOf(members)} logged${since}`,
-    more: more || caveat,
+    more: more || silenceCaveat(scene),
   };
 }
 
@@ -115,7 +120,7 @@ export function headlineLines(scene: Scene, rows: number): Line[] {
   // The text runs on below the badge, so it is wrapped with the badge's room in front of it.
   const lead = [badge, gap(1)];
   const filler = "_".repeat(Math.min(width - 2, lineWidth(lead)));
-  const [first = [], ...rest] = paragraph(filler + text, width, "plain", [], rows >= 3 && more ? rows - 1 : rows);
+  const [first = [], ...rest] = paragraph(filler + text, width, "plain", [], rows);
   const lines: Line[] = [
     cut(
       [

@@ -12,7 +12,7 @@ export function PaneView({ plan, slot }: { readonly plan: Plan; readonly slot: S
   const { width, height } = slot;
   const id = paneIn(slot, scene);
   const pane = PANES[id];
-  const hasFocus = id === scene.view.focus;
+  const hasFocus = id === scene.focus;
   if ("picture" in pane) {
     const hasTitle = height > 1;
     const { title, note, lines } = pane.picture(scene, { width, height: height - Number(hasTitle) });

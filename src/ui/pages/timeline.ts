@@ -1,6 +1,8 @@
+import { sum } from "../../diagnose/cluster.ts";
 import type { Finding } from "../../diagnose/finding.ts";
 import { endOf, hasFailed } from "../../store/requests.ts";
 import type { Sign } from "../../store/spells.ts";
+import { plural } from "../../text/format.ts";
 import type { Style } from "../../text/style.ts";
 import { bar } from "../chart/bar.ts";
 import { axisLine, clockTicks } from "../chart/time-axis.ts";
@@ -84,14 +86,17 @@ export function timeline(scene: Scene, found: Finding, width: number): Part[] {
       };
     }),
   ];
+  const fsyncs =
+    sum(found.spells, ({ spell }) => spell.counts.fsyncs) - signs.filter(({ sign }) => sign.kind === "fsync").length;
   const more: Row = {
     id: "all requests",
-    line: () => [dim(`+ ${requests.length - shown.length} more requests (Enter lists them all)`)],
+    line: () => [dim(`+ ${plural(requests.length - shown.length, "more request")} (Enter lists them all)`)],
     page: { kind: "incident-requests", finding: found },
   };
   return [
     ...bars.sort((a, b) => a.startMs - b.startMs).map(({ row }) => row),
     [gap(6), ...axisLine(clockTicks(period, barWidth), barWidth)],
+    ...(fsyncs > 0 ? [[dim(`+ ${plural(fsyncs, "more slow fsync")}`)]] : []),
     ...(requests.length > shown.length ? [more] : []),
   ];
 }

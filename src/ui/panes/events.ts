@@ -19,8 +19,17 @@ export function feedOf(members: readonly Member[]): MemberEvent[] {
     .reverse();
 }
 
-export function eventRow({ members }: Scene, { member, item }: MemberEvent): Row {
-  const { atMs, text, tone, count, line } = item;
+/** A member's log knows its peers only by ID. Their own logs give their names. */
+export function withNames({ snapshot }: Scene, text: string): string {
+  const { members } = snapshot.diagnosis;
+  if (members.length < 2) return text;
+  return text.replace(/\b[0-9a-f]{8}\b/g, (short) => members.find(({ id }) => id?.startsWith(short))?.label ?? short);
+}
+
+export function eventRow(scene: Scene, { member, item }: MemberEvent): Row {
+  const { members } = scene;
+  const { atMs, tone, count, line } = item;
+  const text = withNames(scene, item.text);
   const draw = (): Line => [
     dim(`${formatClock(atMs)} `),
     span(members.length > 1 ? `${member.label} ` : "", "bold"),

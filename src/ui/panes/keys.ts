@@ -77,7 +77,12 @@ export function keyList(scene: Scene, { width }: Size): List {
         ],
       },
       { head: group, cell: ({ key, isNamed }, room) => (isNamed ? keyLabel(key, room) : [dim(key)]) },
-      { head: "", width: 8, from: 52, cell: (tally) => noteOf(tally, suspects.has(tally.key)) },
+      {
+        head: "",
+        width: Math.max(7, `${sorted.reduce((most, { failed }) => Math.max(most, failed), 0)} failed`.length),
+        from: 52,
+        cell: (tally) => noteOf(tally, suspects.has(tally.key)),
+      },
     ],
     width,
   );

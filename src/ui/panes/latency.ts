@@ -16,11 +16,6 @@ const LEAST_TOP_MS = 3000;
 const FIGURES_WIDTH = 17;
 const MIN_PLOT_ROWS = 3;
 
-export function isQuiet({ members, window }: Scene): boolean {
-  const { reads, writes } = latencyIn(members, window, 1);
-  return reads.extent.count + writes.extent.count === 0;
-}
-
 /** Before the log begins and while no process runs, silence is not quiet. */
 function wasRunning(members: readonly Member[], fromMs: number, toMs: number): boolean {
   return members.some(({ runs }) =>

@@ -1,15 +1,15 @@
 import type { Member } from "../../store/members.ts";
-import { latencyIn, type Period } from "../../store/windows.ts";
+import type { Period } from "../../store/windows.ts";
 import { formatAge, NO_TIME } from "../../text/format.ts";
 import { columnStartMs, steadyPeriod } from "../chart/time-axis.ts";
 import { dim, type Line, merged, type Span, span } from "../line.ts";
 import type { List } from "../list.ts";
-import type { Scene, Size } from "../scene.ts";
+import { type Scene, type Size, slowIn } from "../scene.ts";
 import { table, widest } from "../table.ts";
 import { latencySpan } from "../tones.ts";
 import { standingOf } from "./standing.ts";
 
-export const STRIP = {
+const STRIP = {
   led: span("█", "good"),
   followed: dim("─"),
   leaderless: span("!", "failure"),
@@ -50,11 +50,8 @@ function whoLed(scene: Scene, member: Member, columns: number): Line {
 }
 
 function slowness({ window }: Scene, member: Member): Line {
-  const { reads, writes } = latencyIn([member], window, 1);
-  const count = reads.extent.count + writes.extent.count;
-  return count === 0
-    ? [dim("quiet")]
-    : [span(String(count)), dim(", max "), latencySpan(Math.max(reads.extent.maxMs, writes.extent.maxMs))];
+  const { count, maxMs } = slowIn([member], window);
+  return count === 0 ? [dim("quiet")] : [span(String(count)), dim(", max "), latencySpan(maxMs)];
 }
 
 export function memberList(scene: Scene, { width }: Size): List {

@@ -6,7 +6,7 @@ import { dim, fitting, gap, type Line, span } from "../line.ts";
 import type { Scene, Size } from "../scene.ts";
 import { TONE_STYLE } from "../tones.ts";
 import { ago, isStale, moment } from "../when.ts";
-import { feedOf } from "./events.ts";
+import { feedOf, withNames } from "./events.ts";
 import type { Picture } from "./pane.ts";
 import { standingOf } from "./standing.ts";
 
@@ -68,7 +68,10 @@ function clusterParts(scene: Scene): Line[] {
   )[0];
   if (!latest) return [[span("every member is stopped", "failure")]];
   const { leader, term, voters, learners, role } = latest.raft;
-  const reign = latest.streams.flatMap(({ raft }) => raft.reigns).at(-1);
+  const reign = running
+    .flatMap(({ streams }) => streams.flatMap(({ raft }) => raft.reigns))
+    .filter((one) => one.leader === leader && one.term === term)
+    .sort((a, b) => a.atMs - b.atMs)[0];
   const lasting = isStale(scene, running)
     ? " when last logged"
     : reign
@@ -100,7 +103,7 @@ function transitions(scene: Scene): Line[] {
     .slice(0, 8)
     .map(({ member, item }) => [
       dim(`${formatClock(item.atMs)} ${scene.members.length > 1 ? `${member.label} ` : ""}`),
-      span(item.text, item.tone === "plain" || item.tone === "good" ? "dim" : TONE_STYLE[item.tone]),
+      span(withNames(scene, item.text), item.tone === "plain" || item.tone === "good" ? "dim" : TONE_STYLE[item.tone]),
     ]);
 }
 

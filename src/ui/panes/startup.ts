@@ -1,13 +1,12 @@
 import { milestonesOf } from "../../diagnose/wording.ts";
-import { figuresOf, type Member } from "../../store/members.ts";
+import { figuresOf } from "../../store/members.ts";
 import { whyStopped } from "../../store/news.ts";
-import { isFailure, type Run, wasServing } from "../../store/runs.ts";
+import { isFailure, type Run } from "../../store/runs.ts";
 import { formatAge, formatSpan, plural } from "../../text/format.ts";
 import { BLANK, dim, fit, gap, joined, type Line, paragraph, span } from "../line.ts";
 import { stepLines } from "../pages/next-steps.ts";
 import type { Scene, Size } from "../scene.ts";
 import { moment } from "../when.ts";
-import { isQuiet } from "./latency.ts";
 import type { Picture } from "./pane.ts";
 
 export function checklist(scene: Scene, run: Run): Line[] {
@@ -25,32 +24,15 @@ export function checklist(scene: Scene, run: Run): Line[] {
   });
 }
 
-function isNotServing({ runs }: Member): boolean {
-  const run = runs.at(-1);
-  return run?.sawStart === true && (!wasServing(run) || run.end !== null);
-}
-
 /** Takes the place of an empty chart while etcd is starting, or failing to. */
 export function startupPicture(scene: Scene, { width, height }: Size): Picture | null {
-  const { members, findings } = scene;
-  const member = members.every(isNotServing) ? members.toSorted((a, b) => b.lastMs - a.lastMs)[0] : undefined;
+  const { members, findings, starting: member } = scene;
   const run = member?.runs.at(-1);
-  if (!member || !run || (wasServing(run) && !isQuiet(scene))) return null;
-  const steps = checklist(scene, run);
-  const compact = joined(
-    steps.map((step) => [
-      span(
-        step
-          .slice(0, step[0]?.text === "✓ " ? 2 : 1)
-          .map(({ text }) => text)
-          .join("")
-          .trim(),
-        step[0]?.style,
-      ),
-    ]),
-    gap(2),
-  );
-  const lines = height >= 7 ? [...steps] : [compact];
+  if (!member || !run) return null;
+  const reached = milestonesOf(run).map(({ name, isReached }) => [
+    isReached ? span(`✓ ${name}`, "good") : dim(`○ ${name}`),
+  ]);
+  const lines = height >= 7 ? checklist(scene, run) : [joined(reached, gap(2))];
   const ended = member.runs.findLast(({ end }) => end)?.end;
   const room = width - 1;
   if (run.blocked && !run.end)
@@ -69,7 +51,7 @@ export function startupPicture(scene: Scene, { width, height }: Size): Picture |
     findings.findLast(({ subject, ongoing }) => ongoing && (subject?.member ?? member) === member)?.nextSteps ?? [];
   for (const [index, step] of advice.entries()) {
     const more = [...(index === 0 && height >= 12 ? [BLANK] : []), ...stepLines(step, index, room)];
-    if (lines.length + more.length > height) break;
+    if (index > 0 && lines.length + more.length > height) break;
     lines.push(...more);
   }
   return {

@@ -1,0 +1,98 @@
+import { gzipSync } from "node:zlib";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { readRecordings } from "../../src/playback/read-all.ts";
+import { ReplaySession } from "../../src/playback/replay-session.ts";
+import { Timeline } from "../../src/playback/timeline.ts";
+import { localFiles } from "../../src/sources/local-files.ts";
+import { pathLocator } from "../../src/sources/locate.ts";
+import { fileRecordings } from "../../src/sources/recording.ts";
+import { figuresOf, membersOf } from "../../src/store/members.ts";
+import { reduce } from "../../src/store/reducer.ts";
+import { ALL_TIME, newState } from "../../src/store/state.ts";
+import { fixture, tempFolder, writeFile } from "../helpers/files.ts";
+import { START_MS, slowRead } from "../helpers/slow-lines.ts";
+import { until } from "../helpers/until.ts";
+
+const recordingsOf = async (path) => fileRecordings(localFiles, [await pathLocator(localFiles, path)]);
+const never = () => false;
+
+async function play(path, speed) {
+  const session = new ReplaySession("log", await recordingsOf(path), speed, ALL_TIME);
+  const stopper = new AbortController();
+  const running = session.run(stopper.signal, true);
+  onTestFinished(async () => {
+    stopper.abort();
+    await running;
+  });
+  const reaches = (matches) => until(() => matches(session.snapshot()) && session.snapshot());
+  return {
+    session,
+    reaches,
+    settles: () => reaches(({ status }) => status.phase === "playing" && session.targetMs === null),
+  };
+}
+
+describe("the state after a seek equals the state after playing to that point", () => {
+  const line = (index) =>
+    slowRead(index / 4, `/registry/pods/ns/${"p".repeat(200)}${index % 700}`, 100 + ((index * 37) % 900));
+  const long = Array.from({ length: 14_000 }, (_, index) => line(index)).join("");
+
+  test.each([
+    ["a file with several checkpoints", () => writeFile(`${tempFolder()}/etcd.log`, long)],
+    ["a .gz", () => writeFile(`${tempFolder()}/etcd.log.gz`, gzipSync(long))],
+    ["three members", () => fixture("faults/partition-leader")],
+  ])("in %s", async (_name, pathOf) => {
+    const recordings = await recordingsOf(pathOf());
+    const seeker = new Timeline(recordings, ALL_TIME);
+    await seeker.index(never);
+    const [firstMs, lastMs] = [membersOf(seeker.state)[0].firstMs, seeker.reachedMs];
+    for (const share of [0.9, 0.1, 0.55]) {
+      const targetMs = firstMs + (lastMs - firstMs) * share;
+      await seeker.rewindFor(targetMs);
+      await seeker.advance(targetMs, never);
+      const player = new Timeline(recordings, ALL_TIME);
+      await player.advance(targetMs, never);
+      expect(seeker.state.streams).toEqual(player.state.streams);
+      await player.close();
+    }
+    await seeker.close();
+  });
+});
+
+test("a replay ends with the figures of reading the log straight through", async () => {
+  const path = fixture("faults/partition-leader");
+  const { reaches } = await play(path, Number.POSITIVE_INFINITY);
+  const { diagnosis } = await reaches(({ status }) => status.phase === "ended");
+  const state = newState();
+  await readRecordings(await recordingsOf(path), (event) => reduce(state, event));
+  expect(diagnosis.members.map(figuresOf)).toEqual(membersOf(state).map(figuresOf));
+});
+
+test("a long gap is skipped, and that is said", async () => {
+  const { reaches } = await play(
+    writeFile(`${tempFolder()}/etcd.log`, slowRead(0, "a", 200) + slowRead(3000, "b", 200)),
+    50,
+  );
+  expect((await reaches(({ status }) => status.phase === "ended")).notice).toMatch(/^skipped 49m.* with no lines$/);
+});
+
+test("n and N pause at each incident", async () => {
+  const log = [0, 100, 200, 300].map((second, index) => slowRead(second, "a", index % 3 === 0 ? 150 : 2000)).join("");
+  const { session, settles } = await play(writeFile(`${tempFolder()}/etcd.log`, log), 1);
+  await settles();
+  for (const [direction, second] of [
+    [1, 100],
+    [1, 200],
+    [-1, 100],
+  ]) {
+    session.command({ type: "incident", direction });
+    const { diagnosis, status } = await settles();
+    expect([Math.floor((diagnosis.nowMs - START_MS) / 1000), diagnosis.findings.length, status.paused]).toEqual([
+      second,
+      second / 100,
+      true,
+    ]);
+  }
+  session.command({ type: "incident", direction: -1 });
+  expect(session.snapshot().notice).toBe("no earlier incident");
+});

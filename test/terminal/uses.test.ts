@@ -1,0 +1,60 @@
+import { appendFileSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { readFixture, tempFolder, writeFile } from "../helpers/files.ts";
+import { slowRead } from "../helpers/slow-lines.ts";
+import { etcdscope, hasVirtualTerminal, inTerminal } from "../helpers/terminal.ts";
+
+const stallLog = () => writeFile(`${tempFolder()}/etcd.log`, readFixture("faults/k8s-disk-severe/cp1.log.gz"));
+
+describe.runIf(hasVirtualTerminal())("in a real terminal", () => {
+  test("watch waits for the pod's log, follows it, and keeps reading while paused", async () => {
+    const root = `${tempFolder()}/pods`;
+    const terminal = inTerminal(etcdscope("--pod-logs", root));
+    await terminal.shows("waiting for etcd's log");
+    const log = writeFile(`${root}/kube-system_etcd-cp1_0123/etcd/0.log`, slowRead(0, "/registry/pods/a/first", 200));
+    await terminal.shows("pods/a/first");
+    appendFileSync(log, slowRead(1, "/registry/pods/a/second", 300));
+    await terminal.shows(/LIVE[\s\S]*pods\/a\/second/);
+    terminal.type(" ");
+    await terminal.shows("PAUSED");
+    appendFileSync(log, slowRead(2, "/registry/pods/a/third", 400));
+    terminal.type("s");
+    expect(await terminal.shows("↓total")).not.toContain("third");
+    terminal.type(" ");
+    expect(await terminal.shows("pods/a/third")).toContain("3 slow requests");
+  });
+
+  test("keys work while the log arrives on stdin", async () => {
+    const terminal = inTerminal(`cat ${stallLog()} | ${etcdscope()}`);
+    await terminal.shows(/END OF INPUT[\s\S]*44 slow requests/);
+    terminal.type("/lease\r");
+    await terminal.shows((text) => text.includes("/lease ") && !text.includes("pods/"));
+    terminal.type("\r\r");
+    await terminal.shows("Where the time went");
+    terminal.type("l");
+    await terminal.shows(/standard input:\d+/);
+    terminal.type("q");
+    expect(await terminal.exitCode).toBe(0);
+  });
+
+  test("replay pauses, changes speed, seeks both ways, jumps to an incident and holds the last frame", async () => {
+    const terminal = inTerminal(etcdscope("replay", stallLog(), "--speed", "0.25"), { columns: 140, rows: 40 });
+    await terminal.shows("─ raft");
+    terminal.type(" +");
+    await terminal.shows("REPLAY 0.5x paused");
+    terminal.type("n");
+    await terminal.shows(/SLOW DISK[\s\S]*incident 1 of 1/);
+    terminal.type("\u001b[D".repeat(5));
+    expect(await terminal.shows(/paused .*10:43:26Z/)).toContain("QUIET");
+    terminal.type("\u001b[C".repeat(3));
+    await terminal.shows(/paused .*10:43:41Z[\s\S]*SLOW DISK/);
+    terminal.type("++++++ ");
+    expect(await terminal.shows(/ended .*100%[\s\S]*44 slow requests/)).toContain("whole log");
+  });
+
+  test("a replay of something that is no etcd log ends with one line", async () => {
+    const terminal = inTerminal(etcdscope("replay", writeFile(`${tempFolder()}/x.log`, "hello\n")), { columns: 250 });
+    expect(await terminal.exitCode).toBe(2);
+    expect(terminal.text.trim()).toMatch(/^etcdscope: .*has no etcd lines[^\n]*$/);
+  });
+});
