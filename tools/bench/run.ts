@@ -1,0 +1,29 @@
+/** `npm run bench` runs every part; `npm run bench -- idle start` only those named. docs/benchmark.md has the method. */
+import { availableParallelism, cpus } from "node:os";
+import { busy, idle, seek, soak, stormKeys } from "./live.ts";
+import type { Result } from "./measure.ts";
+import { scaling, stormCost, throughput } from "./report.ts";
+import { start } from "./start.ts";
+
+const PARTS = new Map<string, () => Result[] | Promise<Result[]>>([
+  ["throughput", throughput],
+  ["scaling", scaling],
+  ["storm", async () => [...stormCost(), ...(await stormKeys())]],
+  ["idle", idle],
+  ["busy", busy],
+  ["soak", soak],
+  ["seek", seek],
+  ["start", start],
+]);
+
+const wanted = process.argv.length > 2 ? process.argv.slice(2) : [...PARTS.keys()];
+if (!wanted.every((name) => PARTS.has(name))) {
+  console.error(`the parts are: ${[...PARTS.keys()].join(", ")}`);
+  process.exit(2);
+}
+console.log(`${availableParallelism()} cores of ${cpus()[0]?.model}, Node ${process.versions.node}\n`);
+console.log("| Work | Measured | Target | Met |\n|---|---|---|---|");
+for (const name of wanted) {
+  for (const { work, figure, target, isMet } of (await PARTS.get(name)?.()) ?? [])
+    console.log(`| ${work} | ${figure} | ${target} | ${isMet === null ? "" : isMet ? "yes" : "**no**"} |`);
+}

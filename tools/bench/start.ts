@@ -1,0 +1,41 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { gunzipSync } from "node:zlib";
+import { bundle } from "../bundle.ts";
+import { median, millisecondsFor, NODE_BUILD, onScreen, type Result, sideBySide } from "./measure.ts";
+import { CACHE } from "./slow-log.ts";
+
+const RUNS = 21;
+const ONE_WORD = `import { render, Text } from "ink"; import { createElement } from "react"; render(createElement(Text, null, "hello"));`;
+
+export async function start(): Promise<Result[]> {
+  const baseline = [process.execPath, `${CACHE}/one-word.mjs`];
+  await bundle({ stdin: { contents: ONE_WORD, resolveDir: "." }, outfile: baseline[1] });
+  const log = `${CACHE}/small.log`;
+  writeFileSync(log, gunzipSync(readFileSync("fixtures/faults/k8s-disk-severe/cp1.log.gz")));
+  const own = NODE_BUILD.command;
+  const compared = (work: string, ms: number, baselineMs: number, most: number): Result => ({
+    work,
+    figure: `${Math.round(ms)} ms, ${(ms / baselineMs).toFixed(2)}x a one-word Ink program's ${Math.round(baselineMs)} ms`,
+    target: `${most}x`,
+    isMet: ms <= most * baselineMs,
+  });
+
+  const untilShown = (command: readonly string[], text: string): Promise<number> =>
+    onScreen(command, (terminal) => millisecondsFor(() => terminal.shows(text)));
+  const [word, first, full]: [number[], number[], number[]] = [[], [], []];
+  for (let run = 0; run < RUNS; run++) {
+    word.push(await untilShown(baseline, "hello"));
+    first.push(await untilShown([...own, log], "q quit"));
+    full.push(await untilShown([...own, log], "worst keys"));
+  }
+  const [wordMs = 0, helpMs = 0, reportMs = 0] = sideBySide(
+    [baseline, [...own, "--help"], [...own, "report", log]],
+    RUNS,
+  ).map(({ wallSeconds }) => wallSeconds * 1000);
+  return [
+    compared("start to first frame", median(first), median(word), 1.5),
+    compared("start to a small log's panes", median(full), median(word), 1.5),
+    compared("--help", helpMs, wordMs, 0.6),
+    compared("a small report", reportMs, wordMs, 0.6),
+  ];
+}
