@@ -21,8 +21,14 @@ interface KnownFile {
   track: Track | null;
   /** What it held before it was truncated: the same bytes written afresh are new lines. */
   formerTrack: Track | null;
+  /** The opening of new content, seen before the latest listing was taken. */
+  sighted: Buffer | null;
   handle: OpenFile | null;
   activeAt: number;
+}
+
+function isRotation({ name, entry, log }: FoundFile): boolean {
+  return !log.named && name.family !== normalize(entry.path);
 }
 
 /** Reads each byte of a changing set of files once, through renames, truncations and compression. */
@@ -31,6 +37,7 @@ export class Tailer {
   private tracks: Track[] = [];
   /** The openings of the old rotations that were not asked for, which may come back as new .gz files. */
   private readonly passedOver: Buffer[] = [];
+  private hasHistory = false;
   private readonly scratch: Buffer;
 
   constructor(
@@ -58,6 +65,7 @@ export class Tailer {
     }
     await this.release(listed, new Set([...newest.values()].map(({ entry }) => entry.id)));
     if (denied) throw denied;
+    this.hasHistory = true;
     return true;
   }
 
@@ -84,6 +92,7 @@ export class Tailer {
       readAs: "",
       track: null,
       formerTrack: null,
+      sighted: null,
       handle: null,
       activeAt: 0,
     };
@@ -124,8 +133,16 @@ export class Tailer {
     let result = await known?.drain(handle, path, this.scratch, this.onRead);
     file.track = known ?? null;
     if (!known || result === "differs") {
+      // The file may have been rotated since the listing, and then its earlier content comes first.
+      if (this.hasHistory && !isRotation(found) && !file.sighted?.equals(head.subarray(0, file.sighted.length))) {
+        Object.assign(file, { track: null, sighted: head });
+        return false;
+      }
       if (found.onlyContinues) this.passedOver.push(head);
       file.track = this.isWanted(found, head) ? await this.startTrack(found) : null;
+      // Read again, these bytes might be another content's: the file may have been truncated meanwhile.
+      file.track?.feed(head);
+      if (file.track) this.onRead(length);
       result = await file.track?.drain(handle, path, this.scratch, this.onRead);
     }
     return result !== "gone";
@@ -154,8 +171,7 @@ export class Tailer {
 
   private isWanted(found: FoundFile, opening: Buffer): boolean {
     if (found.onlyContinues) return false;
-    const isRotation = found.name.family !== normalize(found.entry.path) && !found.log.named;
-    return !isRotation || !this.passedOver.some((head) => head.equals(opening.subarray(0, FINGERPRINT_BYTES)));
+    return !isRotation(found) || !this.passedOver.some((head) => head.equals(opening.subarray(0, FINGERPRINT_BYTES)));
   }
 
   private trackOpeningLike(head: Buffer, found: FoundFile, except: Track | null): Track | undefined {

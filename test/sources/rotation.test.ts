@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import { describe, test } from "vitest";
+import { localFiles } from "../../src/sources/local-files.ts";
 import { tempFolder, writeFile } from "../helpers/files.ts";
 import { follow, numbered, POD } from "../helpers/follow.ts";
 
@@ -109,5 +110,28 @@ test("a truncation with no copy starts the file again", async () => {
   const log = writeFile(join(tempFolder(), "etcd.log"), numbered(1, 20));
   const follower = await follow({ paths: [log] });
   writeFileSync(log, numbered(21, 22));
+  await follower.expectUpTo(22);
+});
+
+test.each([1, 2, 3])("copytruncate just before read %d of a new log", async (nth) => {
+  const log = writeFile(join(tempFolder(), "etcd.log"), "");
+  let beforeRead = [];
+  async function open(entry) {
+    const file = await localFiles.open(entry);
+    const read = (...args) => {
+      beforeRead.pop()?.();
+      return file.read(...args);
+    };
+    return file && { ...file, read };
+  }
+  const follower = await follow({ paths: [log], files: { ...localFiles, open } });
+  writeFileSync(log, numbered(1, 20));
+  beforeRead = [
+    () => {
+      copyFileSync(log, `${log}.1`);
+      writeFileSync(log, numbered(21, 22));
+    },
+    ...Array(nth - 1),
+  ];
   await follower.expectUpTo(22);
 });
