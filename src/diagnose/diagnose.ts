@@ -6,6 +6,7 @@ import { clusterOf, groupBy, highest, sum } from "./cluster.ts";
 import { type Cause, type Finding, rankOf, type Severity, type Suspect } from "./finding.ts";
 import { findingsOf } from "./findings.ts";
 import { type Impact, impactOf } from "./impact.ts";
+import { findingsOfNameless, isNameless } from "./nameless.ts";
 
 /** The findings of one cause and member, as one row. */
 export interface Incident {
@@ -135,9 +136,11 @@ export function diagnose(state: State): Diagnosis {
   const members = membersOf(state);
   const nowMs = nowOf(state, members);
   const sinceMs = state.range.sinceMs ?? NO_TIME;
+  const nameless = members.length === 1 ? members.find(isNameless) : undefined;
   const clusters = clustersOf(members).map((own): ClusterDiagnosis => {
     // Logs of different clusters may be from different years, and each is judged at its own end.
-    const findings = findingsOf(clusterOf(own, nowOf(state, own))).filter(
+    const ownNowMs = nowOf(state, own);
+    const findings = (nameless ? findingsOfNameless(nameless, ownNowMs) : findingsOf(clusterOf(own, ownNowMs))).filter(
       ({ endMs, ongoing }) => ongoing || endMs >= sinceMs || endMs === NO_TIME,
     );
     const incidents = incidentsOf(findings, String(Math.min(...own.map(({ key }) => Number(key)))));

@@ -27,7 +27,7 @@ export async function reportOnFixture(path) {
 /** The state after one member's lines, given in any order. */
 export function stateAfter(...lines) {
   const state = newState(WHOLE);
-  const stream = { key: "etcd.log", label: "cp1", origin: null, host: null };
+  const stream = { key: "etcd.log", label: "etcd.log", origin: null, host: null };
   const parser = new FileParser({ name: "etcd.log", stream, named: true }, (event) => reduce(state, event));
   const inOrder = lines.flat(2).sort((a, b) => Date.parse(a.ts) - Date.parse(b.ts));
   parser.write(Buffer.from(inOrder.map((line) => `${JSON.stringify(line)}\n`).join("")));

@@ -60,3 +60,9 @@ test.for([
   const causeAt = (second) => reportOnLines(running(), job, slowRead(second, 1500)).verdict.cause;
   expect([60, 90].map(causeAt)).toEqual([cause, "host-stall"]);
 });
+
+test("a member that its log never names is not called by the file's name", () => {
+  const [{ summary, nextSteps }] = reportOnLines(running(), slowFsync(60, 1500)).incidents;
+  expect(summary).toBe("This member stalled for 1.5s on its disk: WAL fsync took 1.50s.");
+  expect(nextSteps.join()).not.toContain("etcd.log");
+});
