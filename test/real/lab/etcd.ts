@@ -37,17 +37,18 @@ class Member {
   launch(...flags) {
     if (this.process) this.log.restart();
     this.process = launch("etcd", [...this.args, ...flags], { env: {} });
-    this.isServing = false;
+    // The second is logged only once etcd handles signals.
+    this.awaited = ["serving client traffic", "notifying init daemon"];
     createInterface({ input: this.process.child.stderr }).on("line", (line) => {
       this.log.write(line);
-      this.isServing ||= line.includes("serving client traffic");
+      this.awaited = this.awaited.filter((message) => !line.includes(message));
     });
   }
 
   /** Resolves once it serves clients. */
   async start(...flags) {
     this.launch(...flags);
-    await until(() => this.isServing, this.process.stderr);
+    await until(() => this.awaited.length === 0, this.process.stderr);
     // The gateway's JSON has the ID in decimal.
     this.id = BigInt((await this.status()).header.member_id).toString(16);
   }

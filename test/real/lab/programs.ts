@@ -8,7 +8,12 @@ import { ROOT } from "../../helpers/files.ts";
 
 const SYSTEM_FOLDERS = [...process.env.PATH.split(delimiter), "/usr/sbin"];
 const FETCHED = { folders: [join(ROOT, ".cache/etcd")], fix: "tools/fetch-etcd.sh" };
-const DEBIAN_PACKAGES = { sshd: "openssh-server", ssh: "openssh-client", "ssh-keygen": "openssh-client" };
+const DEBIAN_PACKAGES = {
+  sshd: "openssh-server",
+  ssh: "openssh-client",
+  "ssh-keygen": "openssh-client",
+  setpriv: "util-linux",
+};
 
 /** The full path of a program that the tests need. */
 export function program(name) {
