@@ -67,8 +67,9 @@ export function raftNews(
     text,
     tone,
   });
-  // A start replays the whole history of the membership, which is no change.
   const isLive = run.leaderMs !== null || !run.sawStart;
+  // A start replays the whole history of the membership, which is no change. A joining member does so after it has a leader.
+  const hasCaughtUp = run.servingMs !== null || !run.sawStart;
   if (fact.kind === "leader" && fact.leader === null)
     return news("leader-lost", `lost leader ${shortId(fact.previous ?? "")}`, "warning");
   if (fact.kind === "leaderless" && fact.sign === "campaign")
@@ -76,9 +77,9 @@ export function raftNews(
   if (fact.kind === "leaderless" && fact.sign === "stepped-down")
     return news("stepped-down", "stepped down: no quorum", "failure");
   if (fact.kind === "transfer") return news("transfer", "handing over leadership");
-  if (fact.kind === "membership" && isLive)
+  if (fact.kind === "membership" && hasCaughtUp)
     return news(`member-${fact.change}`, `member ${shortId(fact.id)} ${fact.change}`);
-  if (fact.kind !== "configuration" || !isLive) return null;
+  if (fact.kind !== "configuration" || !hasCaughtUp) return null;
   return news(
     "configuration",
     `now ${plural(fact.voters.length, "voter")}, ${plural(fact.learners.length, "learner")}`,

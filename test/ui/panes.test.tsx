@@ -67,6 +67,15 @@ describe("latency", () => {
     expect(/█+/.exec(columns)[0].length / columns.length).toBeCloseTo(0.5, 1);
   });
 
+  test("stops drawing quiet from when the source was lost", async () => {
+    const session = recorded("faults/k8s-healthy", { idleMs: 50_000 });
+    Object.assign(session.sources[0], {
+      status: { state: "disconnected", message: "cut" },
+      sinceMs: Date.now() - 30_000,
+    });
+    expect(await textOf(session)).toMatch(/read +·{10,20} {25,} none/);
+  });
+
   test("takes the threshold from the log", async () => {
     const line = slowRead(0, "/kubernetes.io/pods/a/b", 250).replace('"100ms"', '"200ms"');
     expect(await textOf(new ScriptedSession().write(line))).toContain("etcd logs only over 200ms");

@@ -1,6 +1,5 @@
 import { thresholdOf } from "../../diagnose/wording.ts";
-import type { Member } from "../../store/members.ts";
-import { latencyIn, type Period, type Series } from "../../store/windows.ts";
+import { latencyIn, overlaps, type Period, type Series } from "../../store/windows.ts";
 import { marksIn } from "../chart/marks.ts";
 import { type Columns, LABEL_WIDTH, label, plot, sparkline } from "../chart/plot.ts";
 import { scaleFor } from "../chart/scale.ts";
@@ -9,6 +8,7 @@ import { dim, fit, gap, type Line, span } from "../line.ts";
 import type { Scene, Size } from "../scene.ts";
 import { latencySpan } from "../tones.ts";
 import type { Picture } from "./pane.ts";
+import { standingOf } from "./standing.ts";
 
 /** etcd traces any request over 100 ms, whatever its threshold for warnings. */
 const TRACE_THRESHOLD_MS = 100;
@@ -16,19 +16,29 @@ const LEAST_TOP_MS = 3000;
 const FIGURES_WIDTH = 17;
 const MIN_PLOT_ROWS = 3;
 
-/** Before the log begins and while no process runs, silence is not quiet. */
-function wasRunning(members: readonly Member[], fromMs: number, toMs: number): boolean {
-  return members.some(({ runs }) =>
-    runs.some(
-      (run, index) => run.first.atMs <= toMs && (run.lastMs >= fromMs || (index === runs.length - 1 && !run.end)),
-    ),
-  );
+/** When the last source was lost or ended. */
+function seenUntilMs({ snapshot: { status }, nowMs }: Scene): number {
+  if (status.mode !== "live" || status.sources.some((source) => source.status.state === "following"))
+    return Number.POSITIVE_INFINITY;
+  return nowMs - (Date.now() - Math.max(...status.sources.map(({ sinceMs }) => sinceMs)));
 }
 
-function withGaps(columnsMs: readonly number[], members: readonly Member[], period: Period): Columns {
+/** Before the log begins, while no process runs and while no lines can arrive, silence is not quiet. */
+function watchedPeriods(scene: Scene): Period[] {
+  const untilMs = seenUntilMs(scene);
+  return scene.members.flatMap((member) => {
+    const isUp = standingOf(scene, member).whyDown === null;
+    return member.runs.map((run) => ({
+      fromMs: run.first.atMs,
+      toMs: isUp && run === member.runs.at(-1) ? Math.max(run.lastMs, untilMs) : run.lastMs,
+    }));
+  });
+}
+
+function withGaps(columnsMs: readonly number[], watched: readonly Period[], period: Period): Columns {
   const startOf = (column: number): number => columnStartMs(period, columnsMs.length, column);
   return columnsMs.map((ms, column) =>
-    ms > 0 || wasRunning(members, startOf(column), startOf(column + 1)) ? ms : null,
+    ms > 0 || watched.some((one) => overlaps(one, startOf(column), startOf(column + 1))) ? ms : null,
   );
 }
 
@@ -44,6 +54,7 @@ export function latencyPicture(scene: Scene, { width, height }: Size): Picture {
   const { reads, writes, applies } = latencyIn(members, period, columns);
   const floorMs = Math.min(TRACE_THRESHOLD_MS, ...members.map(({ thresholdMs }) => thresholdMs));
   const scale = scaleFor(floorMs, LEAST_TOP_MS, Math.max(reads.extent.maxMs, writes.extent.maxMs));
+  const watched = watchedPeriods(scene);
   const marks = marksIn(members, period, columns);
   const beside = (line: Line, extra: Line = []): Line => (side > 0 ? [...line, gap(1), ...fit(extra, side - 1)] : line);
 
@@ -54,11 +65,11 @@ export function latencyPicture(scene: Scene, { width, height }: Size): Picture {
       ["apply", applies],
     ] as const
   ).map(([name, series]) =>
-    beside([label(name), ...sparkline(withGaps(series.columnsMs, members, period), scale)], figures(series)),
+    beside([label(name), ...sparkline(withGaps(series.columnsMs, watched, period), scale)], figures(series)),
   );
   const plotRows = height - sparks.length - 1;
   const worst = reads.columnsMs.map((ms, column) => Math.max(ms, writes.columnsMs[column] ?? 0));
-  const chart = plotRows < MIN_PLOT_ROWS ? [] : plot(withGaps(worst, members, period), scale, plotRows, marks.cells);
+  const chart = plotRows < MIN_PLOT_ROWS ? [] : plot(withGaps(worst, watched, period), scale, plotRows, marks.cells);
   return {
     title: `apply latency, ${window.title}`,
     note: `etcd logs only over ${thresholdOf(members)}`,
