@@ -17,7 +17,12 @@ const RUNNERS = {
 
 /** `watch` is the default command, so a mistyped command would be taken for a missing file. */
 async function refuseMistypedCommand(word: string | undefined): Promise<void> {
-  if (!word || !/^[a-z]+$/i.test(word) || existsSync(word) || process.argv[2] !== word) return;
+  if (!word || !/^[a-z]+$/i.test(word) || existsSync(word)) return;
+  if (process.argv[2] !== word) {
+    if (COMMAND_NAMES.includes(word))
+      throw new InputError(`the command goes before its options: etcdscope ${word} OPTIONS`);
+    return;
+  }
   const { closest, distance } = await import("fastest-levenshtein");
   const meant = closest(word.toLowerCase(), COMMAND_NAMES);
   if (distance(word.toLowerCase(), meant) <= 2)

@@ -1,5 +1,6 @@
 import { Command, Option } from "commander";
 import { version } from "../../package.json";
+import { printable } from "../text/safe.ts";
 
 export type CommandName = "watch" | "replay" | "report" | "demo";
 export type Action = (name: CommandName, args: readonly string[], options: unknown) => Promise<void>;
@@ -92,13 +93,13 @@ export function buildProgram(action: Action): Command {
     .version(version)
     .exitOverride()
     .configureOutput({
-      outputError: (message, write) =>
-        write(
-          `etcdscope: ${message
-            .replace(/^error: /, "")
-            .trim()
-            .replace(/\s*\n\s*/g, " ")}\n`,
-        ),
+      outputError: (message, write) => {
+        const oneLine = message
+          .replace(/^error: /, "")
+          .trim()
+          .replace(/\s*\n\s*/g, " ");
+        write(`etcdscope: ${printable(oneLine)}\n`);
+      },
     })
     .addHelpText(
       "after",

@@ -51,7 +51,12 @@ function figureText({ count, maxMs }: Figure, isLowerBound = false): string {
 function verdictBlocks({ verdict, members }: ClusterDiagnosis, level: 1 | 2, prefix = ""): Block[] {
   if (!verdict)
     return [
-      { type: "heading", level, text: `${prefix}NO INCIDENT`, severity: "none" },
+      {
+        type: "heading",
+        level,
+        text: `${prefix}${members.length > 0 ? "NO INCIDENT" : "NOTHING READ"}`,
+        severity: "none",
+      },
       { type: "paragraph", text: quietSummary(members) },
     ];
   const { severity, incident } = verdict;

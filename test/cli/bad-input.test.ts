@@ -44,6 +44,8 @@ test.each([
   ["report stub.gz", "truncated"],
   ["replay", "replay needs a log"],
   ["reprot LOG", "Did you mean report?"],
+  ["--json report LOG", "the command goes before its options"],
+  ["report --a\u001b[2J", "--a\\x1b[2J"],
   ["report LOG --jsno", "Did you mean --json?"],
   ["report LOG --since 1s --until 10s", "swap them"],
   ["report LOG --until 2020-01-01", "before the first line; the log runs from 2025-03-04 10:15:00Z"],
