@@ -1,4 +1,4 @@
-import * as z from "zod";
+import * as z from "zod/mini";
 import { DEFAULT_LEASE_DEADLINE_MS, type LeaseDeadline } from "../diagnose/impact.ts";
 import { parseDuration } from "../parse/duration.ts";
 import { parseTimestamp } from "../parse/timestamp.ts";
@@ -40,44 +40,51 @@ function metricsUrl(text: string): string | null {
   return url.protocol === "http:" || url.protocol === "https:" ? url.href : null;
 }
 
-/** A string that `read` turns into a value, or refuses with null. */
-function parsed<Value>(expected: string, read: (text: string) => Value | null) {
-  return z.string().transform((text, context) => {
-    const value = read(text);
-    if (value !== null) return value;
-    context.addIssue({ code: "custom", message: `takes ${expected}, not "${text}"` });
-    return z.NEVER;
-  });
+function speed(text: string): number | null {
+  if (text === "max") return Number.POSITIVE_INFINITY;
+  return /^\d*\.?\d+x?$/.test(text) ? Number.parseFloat(text) || null : null;
 }
 
-const time = parsed("an ISO time such as 2026-10-04T05:44:00Z, or a span such as 10m", timeOption).optional();
+/** A string that `read` turns into a value, or refuses with null. */
+function parsed<Value>(expected: string, read: (text: string) => Value | null) {
+  const convert = z.transform((text: string, context) => {
+    const value = read(text);
+    if (value !== null) return value;
+    context.issues.push({ code: "custom", input: text, message: `takes ${expected}, not "${text}"` });
+    return z.NEVER;
+  });
+  return z.pipe(z.string(), convert);
+}
+
+const time = z.optional(parsed("an ISO time such as 2026-10-04T05:44:00Z, or a span such as 10m", timeOption));
+const flag = z._default(z.boolean(), false);
 
 const schema = z.object({
-  podLogs: z.string().min(1, "takes a folder").optional(),
+  podLogs: z.optional(parsed("a folder", (text) => text || null)),
   since: time,
   until: time,
-  ssh: z.array(parsed("[user@]host", (text) => (isSshDestination(text) ? text : null))).default([]),
-  sudo: z.boolean().default(false),
-  metrics: z.boolean().default(false),
-  metricsUrl: z.array(parsed("an http or https URL", metricsUrl)).default([]),
-  leaseDeadline: parsed("a duration such as 10s", (text) => spanMs(text) || null).optional(),
-  speed: parsed("a number above 0, or max", (text) =>
-    text === "max" ? Number.POSITIVE_INFINITY : /^\d*\.?\d+x?$/.test(text) ? Number.parseFloat(text) || null : null,
-  ).optional(),
-  failOn: parsed(
-    "info, warning or critical",
-    (text) => (["info", "warning", "critical"] as const).find((severity) => severity === text) ?? null,
-  ).optional(),
-  json: z.boolean().default(false),
-  markdown: z.boolean().default(false),
-  ascii: z.boolean().default(false),
-  color: z.boolean().default(true),
+  ssh: z._default(z.array(parsed("[user@]host", (text) => (isSshDestination(text) ? text : null))), []),
+  sudo: flag,
+  metrics: flag,
+  metricsUrl: z._default(z.array(parsed("an http or https URL", metricsUrl)), []),
+  leaseDeadline: z.optional(parsed("a duration such as 10s", (text) => spanMs(text) || null)),
+  speed: z.optional(parsed("a number above 0, or max", speed)),
+  failOn: z.optional(
+    parsed(
+      "info, warning or critical",
+      (text) => (["info", "warning", "critical"] as const).find((severity) => severity === text) ?? null,
+    ),
+  ),
+  json: flag,
+  markdown: flag,
+  ascii: flag,
+  color: z._default(z.boolean(), true),
 });
 
 export type Options = z.infer<typeof schema>;
 
 export function checkOptions(raw: unknown): Options {
-  const result = schema.safeParse(raw);
+  const result = schema.safeParse(raw, { jitless: true });
   if (!result.success) {
     const [issue] = result.error.issues;
     throw new InputError(

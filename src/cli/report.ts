@@ -13,9 +13,8 @@ import { hasSpan, RangeCoverage, rangeEndingAt, rangeInRecordings } from "./time
 export async function report(args: readonly string[], options: Options): Promise<number> {
   const inputs = await openInputs(args, options);
   const recordings = inputs.isCapture && hasSpan(options) ? await inputs.recordings(true) : null;
-  const state = newState(
-    recordings ? await rangeInRecordings(options, recordings) : rangeEndingAt(options, Date.now()),
-  );
+  const range = recordings ? await rangeInRecordings(options, recordings) : rangeEndingAt(options, Date.now());
+  const state = newState(range, { keepsHistory: false });
   const coverage = new RangeCoverage(state.range);
   const emit = (event: StoreEvent): void => {
     coverage.take(event);

@@ -1,6 +1,8 @@
 const PART = /(\d+(?:\.\d*)?|\.\d+)(ns|ms|s|m|h|[^\d.]{1,8}s)/y;
 const UNIT_MS: Readonly<Record<string, number>> = { ns: 1e-6, ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 const MAX_LENGTH = 48;
+const LETTER_M = 109;
+const LETTER_S = 115;
 
 /**
  * A Go duration such as `1m22.1s` in milliseconds, or NaN.
@@ -22,9 +24,10 @@ export function parseDuration(text: string | null | undefined): number {
 
 /** One number in `ms` or `s`, which is nearly every duration in a log, without allocating. */
 function parseSimple(text: string): number {
-  const isMs = text.endsWith("ms");
-  const end = text.length - (isMs ? 2 : 1);
-  if (end < 1 || end > 15 || !text.endsWith("s")) return Number.NaN;
+  const last = text.length - 1;
+  const isMs = last > 0 && text.charCodeAt(last - 1) === LETTER_M;
+  const end = isMs ? last - 1 : last;
+  if (end < 1 || end > 15 || text.charCodeAt(last) !== LETTER_S) return Number.NaN;
   let digits = 0;
   let scale = 0;
   for (let index = 0; index < end; index++) {

@@ -1,15 +1,12 @@
-import * as z from "zod";
+import * as z from "zod/mini";
 import { DAY_MS } from "../text/format.ts";
 
 /** A rule hands over NaN for a figure that it could not read, which fails here and counts the line as damaged. */
-const durationMs = z
-  .number()
-  .min(0)
-  .max(365 * DAY_MS);
-const whole = z.number().min(0);
-const memberId = z.string().regex(/^[0-9a-f]{1,16}$/);
+const durationMs = z.number().check(z.gte(0), z.lte(365 * DAY_MS));
+const whole = z.number().check(z.gte(0));
+const memberId = z.string().check(z.regex(/^[0-9a-f]{1,16}$/));
 
-function fact<Kind extends string, Shape extends z.ZodRawShape>(kind: Kind, shape: Shape) {
+function fact<Kind extends string, Shape extends z.core.$ZodShape>(kind: Kind, shape: Shape) {
   return z.object({ kind: z.literal(kind), ...shape });
 }
 
@@ -22,19 +19,19 @@ const requestLine = fact("request", {
   isWrite: z.boolean(),
   /** `get`, `list`, `create`, `update`, `delete`, `txn`, `lease revoke` and so on. */
   operation: z.string(),
-  key: z.string().nullable(),
-  sizeBytes: z.number().nullable(),
+  key: z.nullable(z.string()),
+  sizeBytes: z.nullable(z.number()),
   /** Keys returned or matched by a read. */
-  keyCount: z.number().nullable(),
+  keyCount: z.nullable(z.number()),
   /** Time spent waiting for raft, where the line tells it apart from the request's own work. */
-  raftWaitMs: z.number().nullable(),
-  error: z.string().nullable(),
-  client: z.string().nullable(),
-  revision: z.number().nullable(),
-  thresholdMs: z.number().nullable(),
+  raftWaitMs: z.nullable(z.number()),
+  error: z.nullable(z.string()),
+  client: z.nullable(z.string()),
+  revision: z.nullable(z.number()),
+  thresholdMs: z.nullable(z.number()),
 });
 
-export const factSchemas = {
+const factSchemas = {
   request: requestLine,
   fsync: fact("fsync", { durationMs }),
   "read-loop": fact("read-loop", { durationMs, backlog: z.number() }),
@@ -42,7 +39,7 @@ export const factSchemas = {
   "late-heartbeat": fact("late-heartbeat", { gapMs: durationMs }),
 
   role: fact("role", { role: z.enum(["leader", "follower", "pre-candidate", "candidate"]), term: whole }),
-  leader: fact("leader", { leader: memberId.nullable(), previous: memberId.nullable(), term: whole.nullable() }),
+  leader: fact("leader", { leader: z.nullable(memberId), previous: z.nullable(memberId), term: z.nullable(whole) }),
   /** Further signs of an election that is not getting anywhere. */
   leaderless: fact("leaderless", { sign: z.enum(["campaign", "stepped-down", "refused", "late-vote"]) }),
   transfer: fact("transfer", {}),
@@ -59,16 +56,16 @@ export const factSchemas = {
   milestone: fact("milestone", { reached: z.enum(["database", "new-raft", "old-raft", "serving"]) }),
   /** Why a start is not getting further. */
   blocked: fact("blocked", { reason: z.string() }),
-  stop: fact("stop", { how: z.enum(["signal", "removed", "closed"]), signal: z.string().nullable() }),
+  stop: fact("stop", { how: z.enum(["signal", "removed", "closed"]), signal: z.nullable(z.string()) }),
   fatal: fact("fatal", { how: z.enum(["fatal", "panic", "flags"]), error: z.string() }),
 
-  maintenance: fact("maintenance", { job: z.enum(["compaction", "defrag"]), tookMs: durationMs.nullable() }),
+  maintenance: fact("maintenance", { job: z.enum(["compaction", "defrag"]), tookMs: z.nullable(durationMs) }),
   snapshot: fact("snapshot", { what: z.string() }),
   condition: fact("condition", {
     condition: z.enum(["no-space", "corruption", "tls", "clock-drift", "cluster-id-mismatch"]),
     state: z.enum(["seen", "raised", "cleared"]),
     detail: z.string(),
-    peer: memberId.nullable(),
+    peer: z.nullable(memberId),
   }),
 
   /** A line of etcd's that tells only that the process was alive. */
@@ -78,6 +75,19 @@ export const factSchemas = {
 export type Fact = z.infer<(typeof factSchemas)[keyof typeof factSchemas]>;
 export type FactOf<Kind extends Fact["kind"]> = Extract<Fact, { kind: Kind }>;
 export type RequestLine = FactOf<"request">;
+
+/** Compiling takes about a millisecond, and makes each check several times faster. */
+const compiled = new Map<Fact["kind"], z.ZodMiniType>();
+
+export function isWellFormed(checked: Fact): boolean {
+  const { kind } = checked;
+  let schema = compiled.get(kind);
+  if (!schema) {
+    schema = z.compile(factSchemas[kind]);
+    compiled.set(kind, schema);
+  }
+  return z.validate(schema, checked);
+}
 
 /** What a line says about the member that wrote it, beside its fact. */
 export interface MemberDetails {

@@ -32,8 +32,9 @@ export function timeField(fields: JsonFields, name: string): number {
 
 /** zap's default encoder, which programs that embed etcd may keep, writes a duration as a number of seconds. */
 export function durationField(fields: JsonFields, name: string): number {
-  const ms = parseDuration(fields.text(name));
-  return Number.isNaN(ms) && !fields.isString(name) ? (fields.number(name) ?? Number.NaN) * 1000 : ms;
+  const ms = parseDuration(fields.raw(name));
+  if (!Number.isNaN(ms)) return ms;
+  return fields.isString(name) ? parseDuration(fields.text(name)) : (fields.number(name) ?? Number.NaN) * 1000;
 }
 
 /** Null unless the fields are a zap entry's. Some shippers rename `msg`, but they keep `caller`. */

@@ -153,7 +153,8 @@ function reduceFact(stream: Stream, run: Run, event: LineEvent, counts: boolean,
 }
 
 function announce(stream: Stream, what: News, { atMs, line }: LineEvent, observer?: Observer): void {
-  const item = { ...what, atMs, line, count: 1 };
+  const { type, event, text, tone, mark } = what;
+  const item = { type, event, text, tone, mark, atMs, line, count: 1 };
   addToFeed(stream.feed, item);
   observer?.news(stream, item);
 }

@@ -21,7 +21,7 @@ export interface Slowness {
   readonly applyWarnings: Figure;
   readonly fsyncs: Figure;
   readonly keys: KeyTable;
-  readonly history: History;
+  readonly history: History | null;
   spells: Spell[];
   readonly droppedSpells: DroppedSpells;
   /** What this member's apply warnings say their limit is. */
@@ -36,14 +36,14 @@ export interface Slowness {
 const SAMPLER_LIMIT = 100;
 const MAX_SAMPLED_MESSAGES = 64;
 
-export function newSlowness(): Slowness {
+export function newSlowness(keepsHistory: boolean): Slowness {
   return {
     join: newJoinState(),
     requests: { count: 0, maxMs: 0 },
     applyWarnings: { count: 0, maxMs: 0 },
     fsyncs: { count: 0, maxMs: 0 },
     keys: { tallies: new Map(), wasPruned: false },
-    history: newHistory(),
+    history: keepsHistory ? newHistory() : null,
     spells: [],
     droppedSpells: { count: 0, requests: 0, maxMs: 0 },
     thresholdMs: null,
@@ -76,7 +76,7 @@ export function reduceRequestLine(slowness: Slowness, event: LineEvent<RequestLi
     addToFigure(slowness.requests, request.durationMs);
     countKey(slowness.keys, request);
     addRequestToSpells(slowness.spells, request);
-    remember(slowness.history, request);
+    if (slowness.history) remember(slowness.history, request);
   }
   slowness.spells = capSpells(slowness.spells, slowness.droppedSpells);
   if (fact.via === "apply") addToFigure(slowness.applyWarnings, fact.durationMs);

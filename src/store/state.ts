@@ -45,6 +45,8 @@ export const ALL_TIME: TimeRange = { sinceMs: null, untilMs: null };
 /** Plain data: `structuredClone` copies it. */
 export interface State {
   readonly range: TimeRange;
+  /** Only a screen looks at windows of time. Keeping requests for them is most of what a state costs. */
+  readonly keepsHistory: boolean;
   readonly streams: Stream[];
   /** Where each input stream's lines go now. One file may hold several members' logs, one after another. */
   readonly routes: Map<string, Stream>;
@@ -54,8 +56,8 @@ export interface State {
   tickMs: number;
 }
 
-export function newState(range: TimeRange = ALL_TIME): State {
-  return { range, streams: [], routes: new Map(), input: noCounts(), notes: [], tickMs: NO_TIME };
+export function newState(range: TimeRange = ALL_TIME, { keepsHistory = true } = {}): State {
+  return { range, keepsHistory, streams: [], routes: new Map(), input: noCounts(), notes: [], tickMs: NO_TIME };
 }
 
 export function addStream(state: State, ref: StreamRef): Stream {
@@ -67,7 +69,7 @@ export function addStream(state: State, ref: StreamRef): Stream {
     database: null,
     runs: { list: [], starts: 0 },
     raft: newRaft(),
-    slowness: newSlowness(),
+    slowness: newSlowness(state.keepsHistory),
     peers: newPeers(),
     conditions: [],
     maintenance: [],

@@ -33,7 +33,7 @@ export function overlaps(period: Period, fromMs: number, toMs: number): boolean 
 /** The requests that are still kept one by one. */
 export function detailedRequests(member: Member, period: Period): SlowRequest[] {
   return member.streams.flatMap(({ slowness }) =>
-    [...slowness.history.recent, ...slowness.join.open].filter((request) =>
+    [...(slowness.history?.recent ?? []), ...slowness.join.open].filter((request) =>
       overlaps(period, request.startMs, endOf(request)),
     ),
   );
@@ -42,8 +42,8 @@ export function detailedRequests(member: Member, period: Period): SlowRequest[] 
 function bucketsIn(member: Member, period: Period): Bucket[] {
   const isInside = ({ reads, writes }: Bucket): boolean =>
     overlaps(period, Math.min(reads.fromMs, writes.fromMs), Math.max(reads.toMs, writes.toMs));
-  return member.streams.flatMap(({ slowness }) =>
-    slowness.history.tiers.flatMap(({ buckets }) => buckets.filter(isInside)),
+  return member.streams.flatMap(
+    ({ slowness }) => slowness.history?.tiers.flatMap(({ buckets }) => buckets.filter(isInside)) ?? [],
   );
 }
 

@@ -1,4 +1,4 @@
-import { type Fact, factSchemas, type MemberDetails } from "../facts.ts";
+import { type Fact, isWellFormed, type MemberDetails } from "../facts.ts";
 import type { LogRecord } from "../record.ts";
 import { conditionRules } from "./conditions.ts";
 import { fatalByLevel, lifeCycleRules } from "./life-cycle.ts";
@@ -45,7 +45,7 @@ function detailsOf(record: LogRecord, fromRule: MemberDetails | undefined): Memb
 
 function apply(rule: MessageRule | undefined, record: LogRecord, groups: Groups): Reading {
   const fact = fatalByLevel(record) ?? rule?.fact?.(record, groups) ?? OTHER;
-  const isMalformed = fact !== OTHER && !factSchemas[fact.kind].safeParse(fact).success;
+  const isMalformed = fact !== OTHER && !isWellFormed(fact);
   const details = fact.kind === "request" ? null : detailsOf(record, rule?.details?.(record, groups));
   return { fact: isMalformed ? OTHER : fact, details, isKnown: rule !== undefined, isMalformed };
 }

@@ -1,24 +1,32 @@
 import { MINUTE_MS } from "../../text/format.ts";
 import { parseDuration } from "../duration.ts";
 import type { Fact, RequestLine } from "../facts.ts";
-import { numberAfter, readRequestText, scopeOf, unescapeBytes } from "../proto-text.ts";
+import {
+  numberAfter,
+  type RequestText,
+  readRequestField,
+  readRequestText,
+  scopeOf,
+  unescapeBytes,
+} from "../proto-text.ts";
 import { durationField, type LogRecord, timeField } from "../record.ts";
 import { stepDurationMs } from "../trace-steps.ts";
 import { type MessageRule, OTHER, quoted } from "./rule.ts";
 
 /** etcd's own limit for `request stats`. At debug level it logs the faster calls too. */
 const STATS_THRESHOLD_MS = 300;
+/** Nearly every failed request has one of these, and they need no masking. */
+const USUAL_ERRORS = ["context canceled", "context deadline exceeded", "etcdserver: request timed out"];
 const READ_METHOD = /Range|Status|List|Get|Hash|TimeToLive|Leases|Check/;
 
 function applyWarning(
   isRead: boolean,
-  request: string,
+  text: RequestText,
   response: string,
   durationMs: number,
   error: string | null,
   thresholdMs: number | null,
 ): RequestLine {
-  const text = readRequestText(request);
   return {
     kind: "request",
     via: "apply",
@@ -30,7 +38,7 @@ function applyWarning(
     sizeBytes: isRead ? numberAfter(response, "size:") : text.valueBytes,
     keyCount: isRead ? numberAfter(response, "range_response_count:") : null,
     raftWaitMs: null,
-    error: error ? quoted(error) : null,
+    error: error ? (USUAL_ERRORS.find((usual) => usual === error) ?? quoted(error)) : null,
     client: text.user,
     revision: null,
     thresholdMs,
@@ -38,14 +46,14 @@ function applyWarning(
 }
 
 function zapApplyWarning({ fields }: LogRecord): Fact {
-  const request = fields.text("request") ?? "";
+  const request = fields.raw("request") ?? "";
   const prefix = fields.raw("prefix");
   // Only a committed entry has a header, which still tells a write from a read on a line that lost its prefix.
   const isRead = prefix === null ? !request.startsWith("header:") : prefix !== "";
   const thresholdMs = durationField(fields, "expected-duration") || null;
   return applyWarning(
     isRead,
-    request,
+    readRequestField(request),
     fields.raw("response") ?? "",
     durationField(fields, "took"),
     fields.text("error"),
@@ -60,7 +68,14 @@ function textApplyWarning({ message }: LogRecord): Fact {
   const response = resultAt < 0 ? "" : message.slice(resultAt + '" with result "'.length, tookAt - 1);
   const took = tookAt < 0 ? null : /\(([^)]{1,40})\)/.exec(message.slice(tookAt, tookAt + 60))?.[1];
   const error = response.startsWith("error:") ? response.slice("error:".length) : null;
-  return applyWarning(message.startsWith("read-only"), request, response, parseDuration(took), error, null);
+  return applyWarning(
+    message.startsWith("read-only"),
+    readRequestText(request),
+    response,
+    parseDuration(took),
+    error,
+    null,
+  );
 }
 
 /** Falls back on the duration where the start is missing or cannot be right. */
@@ -127,9 +142,13 @@ function stats(record: LogRecord): Fact {
   const durationMs = durationField(fields, "time spent");
   if (record.level === "debug" && durationMs <= STATS_THRESHOLD_MS) return OTHER;
   const service = fields.raw("response type") ?? "";
-  const method = service.slice(service.lastIndexOf("/") + 1);
-  const content = fields.text("request content") ?? "";
-  const text = readRequestText(content);
+  const method = service.endsWith("/Txn")
+    ? "Txn"
+    : service.endsWith("/Range")
+      ? "Range"
+      : service.slice(service.lastIndexOf("/") + 1);
+  const content = fields.raw("request content") ?? "";
+  const text = readRequestField(content);
   const isKeyValue = method === "Txn" || method === "Range";
   // etcd prints a transaction's content only once it has a response, so an empty one timed out or was cancelled.
   const isUnanswered = method === "Txn" && content === "" && record.intact;
@@ -157,6 +176,7 @@ function stats(record: LogRecord): Fact {
 }
 
 function methodInWords(method: string): string {
+  if (method === "Txn") return "txn";
   if (method === "DeleteRange") return "delete";
   return (
     method
@@ -174,6 +194,6 @@ export const requestRules: readonly MessageRule[] = [
   { pattern: /^(?:read-only (?:range |txn )?)?request "/, fact: textApplyWarning },
   {
     pattern: /^apply entries took too long \[(\S+) for/,
-    fact: (_, [, took]) => applyWarning(false, "", "", parseDuration(took), null, null),
+    fact: (_, [, took]) => applyWarning(false, readRequestText(""), "", parseDuration(took), null, null),
   },
 ];
