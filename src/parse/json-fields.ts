@@ -9,6 +9,7 @@ const CLOSE_BRACE = 125;
 
 /** etcd's longest record has about 50. */
 const MAX_FIELDS = 256;
+const USUAL_FIELDS = 13;
 /** Without a limit, each of many unclosed objects on one line would be scanned to the line's end. */
 const MAX_DEPTH = 16;
 
@@ -65,6 +66,11 @@ function findValueEnd(text: string, from: number): number {
   return -1;
 }
 
+/** Tells most names apart without comparing them. */
+function signature(length: number, lastCode: number): number {
+  return length * 128 + (lastCode % 128);
+}
+
 /**
  * The top-level fields of one JSON object, located in one pass and decoded only when asked for.
  * `JSON.parse` does not serve here: it rounds IDs above 2^53, gives nothing at all for a line that was cut,
@@ -75,37 +81,51 @@ export class JsonFields {
   readonly intact: boolean = false;
   /** Where reading stopped. */
   readonly end: number;
-  /** For each field: where its name starts, the name's length, and where its value starts and ends. */
-  private readonly spans: number[] = [];
+  /** For each field: where its name starts, the name's signature, and where its value starts and ends. */
+  private readonly spans = new Array<number>(USUAL_FIELDS * 4);
+  private readonly used: number;
 
   /** `from` is just after the opening brace, or at any field's name. */
   constructor(
     private readonly json: string,
     from: number,
   ) {
+    const { spans } = this;
+    const { length } = json;
+    let used = 0;
     let index = skipSpace(json, from);
-    while (json.charCodeAt(index) === QUOTE && this.spans.length < MAX_FIELDS * 4) {
+    let code = index < length ? json.charCodeAt(index) : 0;
+    while (code === QUOTE && used < MAX_FIELDS * 4) {
       const nameEnd = findClosingQuote(json, index + 1);
       if (nameEnd < 0) break;
       const colon = skipSpace(json, nameEnd + 1);
-      if (json.charCodeAt(colon) !== COLON) break;
+      if (colon >= length || json.charCodeAt(colon) !== COLON) break;
       const valueStart = skipSpace(json, colon + 1);
       const valueEnd = findValueEnd(json, valueStart);
       if (valueEnd < 0) break;
       const after = skipSpace(json, valueEnd);
-      const separator = json.charCodeAt(after);
-      if (separator !== COMMA && separator !== CLOSE_BRACE && after < json.length) break;
-      this.spans.push(index + 1, nameEnd - index - 1, valueStart, valueEnd);
+      const separator = after < length ? json.charCodeAt(after) : 0;
+      if (separator !== COMMA && separator !== CLOSE_BRACE && after < length) break;
+      spans[used++] = index + 1;
+      spans[used++] = signature(nameEnd - index - 1, json.charCodeAt(nameEnd - 1));
+      spans[used++] = valueStart;
+      spans[used++] = valueEnd;
       index = separator === COMMA ? skipSpace(json, after + 1) : after;
+      code = index < length ? json.charCodeAt(index) : 0;
     }
-    this.intact = json.charCodeAt(index) === CLOSE_BRACE;
+    this.used = used;
+    this.intact = code === CLOSE_BRACE;
     this.end = this.intact ? index + 1 : index;
   }
 
   private find(name: string): number {
-    const { spans, json } = this;
-    for (let slot = 0; slot < spans.length; slot += 4) {
-      if (spans[slot + 1] === name.length && json.startsWith(name, spans[slot])) return slot;
+    const { spans, json, used } = this;
+    const wanted = signature(name.length, name.charCodeAt(name.length - 1));
+    for (let slot = 0; slot < used; slot += 4) {
+      if (spans[slot + 1] !== wanted) continue;
+      // Comparing a slice is several times faster than `startsWith`.
+      const start = spans[slot] ?? 0;
+      if (json.slice(start, start + name.length) === name) return slot;
     }
     return -1;
   }

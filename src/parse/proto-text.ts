@@ -63,7 +63,7 @@ function nameStart(text: string, colon: number): number {
 }
 
 function isName(text: string, start: number, colon: number, name: string): boolean {
-  return colon - start === name.length && text.startsWith(name, start);
+  return colon - start === name.length && text.slice(start, colon) === name;
 }
 
 /** The protobuf text in a JSON field. Usually its only escapes are the quotes, and it can be read as it stands. */

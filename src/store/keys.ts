@@ -22,13 +22,17 @@ export interface KeyTally {
 /** The worst keys of the whole input. */
 export interface KeyTable {
   readonly tallies: Map<string, KeyTally>;
-  /** Mild keys were dropped, so a key that came back has too low a count and total. Its maximum is still exact. */
-  wasPruned: boolean;
+  /** Null until mild keys have been dropped. From then on, a key no worse than this may have too low a count and total. */
+  floorMs: number | null;
+  /** Requests for new keys that were no worse than the floor. */
+  mildArrivals: number;
 }
 
 const MAX_KEYS = 4096;
 const KEPT_BY_MAX = 1536;
 const KEPT_BY_TOTAL = 512;
+/** Most mild keys are seen once and dropped again. One that keeps coming is still let in before long. */
+const ADMIT_EVERY = 7;
 
 export function tallyKeyOf(request: SlowRequest): string {
   if (request.key !== null) return request.key;
@@ -93,7 +97,10 @@ export function tallyNote({ failed, waitShare }: KeyTally, isSuspect: boolean): 
 }
 
 export function countKey(table: KeyTable, request: SlowRequest): void {
-  addToTally(tallyIn(table.tallies, tallyKeyOf(request), request.key !== null), request);
+  const key = tallyKeyOf(request);
+  const known = table.tallies.get(key);
+  if (!known && request.durationMs <= (table.floorMs ?? -1) && ++table.mildArrivals % ADMIT_EVERY !== 0) return;
+  addToTally(known ?? tallyIn(table.tallies, key, request.key !== null), request);
   if (table.tallies.size > MAX_KEYS) prune(table);
 }
 
@@ -109,5 +116,5 @@ function prune(table: KeyTable): void {
       tally.maxMs > maxLimitMs || tally.totalMs > totalLimitMs || (tally.maxMs === maxLimitMs && tiesLeft-- > 0);
     if (!isKept) table.tallies.delete(tally.key);
   }
-  table.wasPruned = true;
+  table.floorMs = maxLimitMs;
 }

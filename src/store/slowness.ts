@@ -42,7 +42,7 @@ export function newSlowness(keepsHistory: boolean): Slowness {
     requests: { count: 0, maxMs: 0 },
     applyWarnings: { count: 0, maxMs: 0 },
     fsyncs: { count: 0, maxMs: 0 },
-    keys: { tallies: new Map(), wasPruned: false },
+    keys: { tallies: new Map(), floorMs: null, mildArrivals: 0 },
     history: keepsHistory ? newHistory() : null,
     spells: [],
     droppedSpells: { count: 0, requests: 0, maxMs: 0 },

@@ -95,7 +95,7 @@ export function keysIn(members: readonly Member[], period: Period | null): KeyWi
       continue;
     }
     for (const { slowness } of member.streams) {
-      isPartial ||= slowness.keys.wasPruned;
+      isPartial ||= slowness.keys.floorMs !== null;
       slowness.keys.tallies.forEach(add);
       addRequests(tallies, slowness.join.open);
     }

@@ -4,6 +4,7 @@ import { BUILDS, isInstalled, NODE_BUILD, type Result, sideBySide, type Usage } 
 import { CACHE, slowLog, storm } from "./slow-log.ts";
 
 const RUNS = 5;
+const LNAV_QUERY = ";SELECT count(*) FROM all_logs WHERE log_body LIKE '%apply request took too long%'";
 const reportOn = (path: string, { command } = NODE_BUILD): string[] => [...command, "report", "--json", path];
 const spent = ({ cpuSeconds, peakMb }: Usage): string => `${cpuSeconds.toFixed(2)} s CPU, ${Math.round(peakMb)} MB`;
 
@@ -13,8 +14,13 @@ export function throughput(): Result[] {
   mkdirSync(home, { recursive: true });
   const peers = [
     { name: "jq", least: 2, command: ["jq", "-c", 'select(.msg == "apply request took too long")', bare] },
-    { name: "lnav", least: 1, command: ["lnav", "-n", "-c", ":filter-in apply request took too long", log] },
-  ].filter(({ name }) => isInstalled(name));
+    { name: "lnav, counting in SQL", least: 1, command: ["lnav", "-n", "-c", LNAV_QUERY, log] },
+    {
+      name: "lnav, filtering as text",
+      least: 1,
+      command: ["lnav", "-n", "-c", ":filter-in apply request took too long", log],
+    },
+  ].filter(({ command }) => isInstalled(command[0] ?? ""));
   const usages = sideBySide(
     [...BUILDS.map((build) => reportOn(log, build)), ...peers.map(({ command }) => command)],
     RUNS,

@@ -21,6 +21,8 @@ if (!wanted.every((name) => PARTS.has(name))) {
   console.error(`the parts are: ${[...PARTS.keys()].join(", ")}`);
   process.exit(2);
 }
+// Node reads these certificates at every start, which would add the same tenth of a second to both sides of each ratio.
+delete process.env.NODE_EXTRA_CA_CERTS;
 console.log(`${availableParallelism()} cores of ${cpus()[0]?.model}, Node ${process.versions.node}\n`);
 console.log("| Work | Measured | Target | Met |\n|---|---|---|---|");
 for (const name of wanted) {

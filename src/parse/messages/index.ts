@@ -20,7 +20,11 @@ const RULES: readonly MessageRule[] = [
   conditionRules,
 ].flat();
 
-const BY_MESSAGE = new Map(RULES.flatMap((rule) => (rule.messages ?? []).map((message) => [message, rule] as const)));
+/** Comparing with the few messages of the same length costs less than hashing each line's. */
+const BY_LENGTH: { readonly message: string; readonly rule: MessageRule }[][] = [];
+for (const rule of RULES)
+  for (const message of rule.messages ?? [])
+    BY_LENGTH[message.length] = [{ message, rule }, ...(BY_LENGTH[message.length] ?? [])];
 const WITH_PATTERN = RULES.filter((rule) => rule.pattern);
 const NO_GROUPS: Groups = [];
 
@@ -51,7 +55,7 @@ function apply(rule: MessageRule | undefined, record: LogRecord, groups: Groups)
 }
 
 export function readMessage(record: LogRecord): Reading {
-  const exact = BY_MESSAGE.get(record.message);
+  const exact = BY_LENGTH[record.message.length]?.find(({ message }) => message === record.message)?.rule;
   if (exact) return apply(exact, record, NO_GROUPS);
   for (const rule of WITH_PATTERN) {
     const groups = rule.pattern?.exec(record.message);
