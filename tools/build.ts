@@ -21,7 +21,19 @@ function licenceOf(folder: string): string {
   return `${name} ${version} (${license})\n\n${text}\n`;
 }
 
-const { outputs } = await bundle({ entryPoints: ["src/cli/main.ts"], outfile: "dist/etcdscope.js" });
+const { outputs } = await bundle({
+  entryPoints: ["src/cli/main.ts"],
+  outfile: "dist/etcdscope.js",
+  alias: {
+    "@alcalzone/ansi-tokenize": "./src/ui/ink-cells.ts",
+    // Ink's packages ask for two versions, and each is slow to load.
+    "string-width": "./node_modules/string-width/index.js",
+  },
+  // Yoga would load a whole HTTP client to read the WebAssembly that it carries inline. Nothing else uses `fetch`.
+  define: { fetch: "undefined" },
+  // V8 checks every regular expression literal before it runs a line, and string-width's emoji set takes long to check.
+  supported: { "regexp-set-notation": false },
+});
 const bundled = Object.values(outputs).flatMap(({ inputs }) =>
   Object.entries(inputs).filter(([, input]) => input.bytesInOutput > 0),
 );

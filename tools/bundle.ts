@@ -19,14 +19,14 @@ export async function bundle(options: BuildOptions): Promise<Metafile> {
     minifyWhitespace: true,
     legalComments: "none",
     loader: { ".gz": "base64" },
-    // React's development build keeps a record of every render.
-    define: { "process.env.NODE_ENV": '"production"', "process.env.DEV": '"false"' },
     banner: {
       js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',
     },
     plugins: [withoutInkDevtools],
     logLevel: "warning",
     ...options,
+    // React's development build keeps a record of every render.
+    define: { "process.env.NODE_ENV": '"production"', "process.env.DEV": '"false"', ...options.define },
     metafile: true,
   });
   return result.metafile;

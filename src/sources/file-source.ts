@@ -4,6 +4,7 @@ import { listInWords } from "../text/format.ts";
 import { Catalogue } from "./catalogue.ts";
 import { DisconnectedError, type InputError, PermissionError } from "./errors.ts";
 import type { FileSystem } from "./file-system.ts";
+import { FloodGauge } from "./flood.ts";
 import { type FoundFile, type Locator, requireFiles } from "./locate.ts";
 import { logName } from "./log-names.ts";
 import type { Receiver, Source, SourceStatus } from "./source.ts";
@@ -13,6 +14,8 @@ import { Tailer } from "./tailer.ts";
 export const LATE_AFTER_MS = 30_000;
 /** In a burst, lines are read in batches this far apart. */
 const MIN_REST_MS = 40;
+/** In a flood the watcher, which does work for every write, is off, and the timer alone reads this often. */
+const FLOOD_REST_MS = 90;
 const MAX_RELISTINGS = 16;
 
 /** Log files on one host, found by locators and read by the tailer. */
@@ -54,6 +57,7 @@ export class FileSource implements Source {
     const startedAt = performance.now();
     let isCatchingUp = true;
     let doneBytes = 0;
+    const flood = new FloodGauge();
     const tailer = new Tailer(this.files, receiver, (bytes) => {
       signal.throwIfAborted();
       doneBytes += bytes;
@@ -74,6 +78,11 @@ export class FileSource implements Source {
         tailer.rest(isCatchingUp);
         isCatchingUp = problem?.state === "disconnected";
         receiver.status(problem ?? this.status(performance.now() - startedAt));
+        if (waker && flood.isFlooded(doneBytes)) {
+          await waker.watch([], () => false);
+          await sleep(FLOOD_REST_MS);
+          continue;
+        }
         const streams = new Set(this.found.map(({ name }) => name.stream));
         await waker?.watch([...new Set(this.found.map(({ entry }) => dirname(entry.path)))], (path) =>
           streams.has(logName(path).stream),

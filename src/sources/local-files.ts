@@ -35,6 +35,7 @@ function chokidarWaker(wake: () => void): Waker {
       if (folders.join("\0") === watched) return;
       watched = folders.join("\0");
       await watcher?.close();
+      if (folders.length === 0) return;
       const { watch } = await import("chokidar");
       watcher = watch([...folders], {
         depth: 0,

@@ -85,8 +85,8 @@ export function mergeTally(into: KeyTally, from: KeyTally): void {
 export function tallyIn(tallies: Map<string, KeyTally>, key: string, isNamed: boolean): KeyTally {
   let tally = tallies.get(key);
   if (!tally) {
-    tally = newTally(detach(key), isNamed);
-    tallies.set(tally.key, tally);
+    tally = newTally(key, isNamed);
+    tallies.set(key, tally);
   }
   return tally;
 }
@@ -100,7 +100,7 @@ export function countKey(table: KeyTable, request: SlowRequest): void {
   const key = tallyKeyOf(request);
   const known = table.tallies.get(key);
   if (!known && request.durationMs <= (table.floorMs ?? -1) && ++table.mildArrivals % ADMIT_EVERY !== 0) return;
-  addToTally(known ?? tallyIn(table.tallies, key, request.key !== null), request);
+  addToTally(known ?? tallyIn(table.tallies, detach(key), request.key !== null), request);
   if (table.tallies.size > MAX_KEYS) prune(table);
 }
 

@@ -32,11 +32,12 @@ export function overlaps(period: Period, fromMs: number, toMs: number): boolean 
 
 /** The requests that are still kept one by one. */
 export function detailedRequests(member: Member, period: Period): SlowRequest[] {
-  return member.streams.flatMap(({ slowness }) =>
-    [...(slowness.history?.recent ?? []), ...slowness.join.open].filter((request) =>
-      overlaps(period, request.startMs, endOf(request)),
-    ),
-  );
+  const found: SlowRequest[] = [];
+  for (const { slowness } of member.streams) {
+    for (const requests of [slowness.history?.recent ?? [], slowness.join.open])
+      for (const request of requests) if (overlaps(period, request.startMs, endOf(request))) found.push(request);
+  }
+  return found;
 }
 
 function bucketsIn(member: Member, period: Period): Bucket[] {

@@ -1,11 +1,16 @@
-import stringWidth from "string-width";
-
 /** ASCII, Latin-1, and the arrows, box lines and blocks that the screen is drawn with: one column each. */
 const ONE_COLUMN_EACH = /^[ -~\u00a0-\u00ac\u00ae-\u00ff…←-↓≥─-▟■▰▱▲▼◆○●✓✗]*$/;
 
 let segmenter: Intl.Segmenter | undefined;
 
-function graphemes(text: string): string[] {
+/** Loading the Unicode tables takes as long as a small report, and most logs never need them. */
+function stringWidth(text: string): number {
+  const library: typeof import("string-width") = require("string-width");
+  return library.default(text);
+}
+
+export function graphemes(text: string): string[] {
+  if (ONE_COLUMN_EACH.test(text)) return text.split("");
   segmenter ??= new Intl.Segmenter();
   return Array.from(segmenter.segment(text), (part) => part.segment);
 }

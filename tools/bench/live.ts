@@ -89,7 +89,7 @@ export function busy(): Promise<Result[]> {
         const due = Math.floor(performance.now() - startedAt) - written;
         appendFileSync(LOG, present(take(lines, due)));
         written += due;
-      }, 10);
+      }, 1);
       const delaysMs: number[] = [];
       try {
         await sleep(WARM_UP_MS);

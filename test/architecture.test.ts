@@ -1,0 +1,54 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import { expect, test } from "vitest";
+import { buildProgram } from "../src/cli/program.ts";
+import { KEY_TABLE } from "../src/ui/key-table.ts";
+import { ROOT } from "./helpers/files.ts";
+
+const SRC = join(ROOT, "src");
+/** A folder imports only from those of a lower rank. */
+const RANKS = { text: 0, sources: 1, parse: 2, store: 3, diagnose: 4, playback: 5, ui: 6, report: 6, cli: 7 };
+const PURE = ["parse", "store", "diagnose"];
+
+const files = readdirSync(SRC, { recursive: true })
+  .filter((path) => /\.tsx?$/.test(path))
+  .map((path) => {
+    const code = readFileSync(join(SRC, path), "utf8");
+    const imports = [...code.matchAll(/(?:from |import\()"([^"]+)"/g)].map(([, name]) => name);
+    return { path, folder: path.split("/")[0], code: code.replace(/\/\*[\s\S]*?\*\/|^\s*\/\/.*/gm, ""), imports };
+  });
+
+test("imports run one way", () => {
+  const upstream = files.flatMap(({ path, folder, imports }) =>
+    imports
+      .filter((name) => name.startsWith("."))
+      .map((name) => relative(SRC, join(SRC, dirname(path), name)).split("/")[0])
+      .filter((target) => target !== folder && target !== ".." && !(RANKS[target] < RANKS[folder]))
+      .map((target) => `${path} imports from ${target}`),
+  );
+  expect(upstream).toEqual([]);
+});
+
+test("parse, store and diagnose know nothing of React, files or the wall clock", () => {
+  const impure = files.filter(
+    ({ folder, code, imports }) =>
+      PURE.includes(folder) &&
+      (/Date\.now|performance\.now|new Date\(\)/.test(code) ||
+        imports.some((name) => /^(?:react|ink|node:(?!util))/.test(name))),
+  );
+  expect(impure.map(({ path }) => path)).toEqual([]);
+});
+
+test("only cli touches the process", () => {
+  expect(
+    files.filter(({ folder, code }) => folder !== "cli" && /\bprocess\.[a-z]/.test(code)).map(({ path }) => path),
+  ).toEqual([]);
+});
+
+test("the manual has every option and every key", () => {
+  const options = buildProgram(async () => {}).commands.flatMap((command) => command.options.map(({ long }) => long));
+  const documented = readFileSync(join(ROOT, "docs/commands.md"), "utf8").matchAll(/^\| `(--[a-z-]+)/gm);
+  expect(new Set([...documented].map(([, flag]) => flag))).toEqual(new Set(options));
+  const screen = readFileSync(join(ROOT, "docs/screen.md"), "utf8");
+  for (const { label, help } of KEY_TABLE) expect(screen).toContain(`| \`${label}\` | ${help} |`);
+});
