@@ -31,8 +31,8 @@ const { outputs } = await bundle({
   },
   // Yoga would load a whole HTTP client to read the WebAssembly that it carries inline. Nothing else uses `fetch`.
   define: { fetch: "undefined" },
-  // V8 checks every regular expression literal before it runs a line, and string-width's emoji set takes long to check.
-  supported: { "regexp-set-notation": false },
+  // V8 checks every regular expression literal before it runs a line, and those with Unicode sets take long to check.
+  supported: { "regexp-set-notation": false, "regexp-unicode-property-escapes": false },
 });
 const bundled = Object.values(outputs).flatMap(({ inputs }) =>
   Object.entries(inputs).filter(([, input]) => input.bytesInOutput > 0),

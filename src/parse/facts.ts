@@ -76,17 +76,16 @@ export type Fact = z.infer<(typeof factSchemas)[keyof typeof factSchemas]>;
 export type FactOf<Kind extends Fact["kind"]> = Extract<Fact, { kind: Kind }>;
 export type RequestLine = FactOf<"request">;
 
-/** Compiling takes about a millisecond, and makes each check several times faster. */
-const compiled = new Map<Fact["kind"], z.ZodMiniType>();
+/** Compiling takes as long as checking some hundreds of lines, and makes each check after it several times faster. */
+const COMPILE_AFTER = 500;
+let requestsChecked = 0;
+let compiledRequestLine: typeof requestLine | undefined;
 
 export function isWellFormed(checked: Fact): boolean {
-  const { kind } = checked;
-  let schema = compiled.get(kind);
-  if (!schema) {
-    schema = z.compile(factSchemas[kind]);
-    compiled.set(kind, schema);
-  }
-  return z.validate(schema, checked);
+  if (checked.kind !== "request" || ++requestsChecked < COMPILE_AFTER)
+    return z.validate(factSchemas[checked.kind], checked);
+  compiledRequestLine ??= z.compile(requestLine);
+  return z.validate(compiledRequestLine, checked);
 }
 
 /** What a line says about the member that wrote it, beside its fact. */

@@ -1,5 +1,4 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
-import { randomUUID } from "node:crypto";
 import { DisconnectedError, errorCode, InputError } from "./errors.ts";
 
 export interface ShellResult {
@@ -37,7 +36,7 @@ export class SshShell {
   private reason = "";
   private retryAt = 0;
   private backoffMs = FIRST_BACKOFF_MS;
-  private readonly marker = `etcdscope-${randomUUID()}`;
+  private readonly marker = `etcdscope-${crypto.randomUUID()}`;
 
   constructor(
     readonly destination: string,

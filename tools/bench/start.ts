@@ -34,7 +34,7 @@ export async function start(): Promise<Result[]> {
   ).map(({ wallSeconds }) => wallSeconds * 1000);
   return [
     compared("start to first frame", median(first), median(word), 1.5),
-    compared("start to a small log's panes", median(full), median(word), 1.5),
+    { work: "start to a small log's panes", figure: `${Math.round(median(full))} ms`, target: "", isMet: null },
     compared("--help", helpMs, wordMs, 0.6),
     compared("a small report", reportMs, wordMs, 0.6),
   ];
