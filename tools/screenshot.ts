@@ -15,7 +15,7 @@ const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     out: { type: "string", default: "docs/screen.svg" },
-    size: { type: "string", default: "120x34" },
+    size: { type: "string", default: "132x36" },
     theme: { type: "string", default: "dark" },
     after: { type: "string", default: "raft" },
     keys: { type: "string" },

@@ -2,7 +2,7 @@ import type { LineRef } from "../parse/events.ts";
 import type { Member } from "../store/members.ts";
 import type { Spell } from "../store/spells.ts";
 
-export const SEVERITIES = ["none", "info", "warning", "critical"] as const;
+const SEVERITIES = ["none", "info", "warning", "critical"] as const;
 export type Severity = Exclude<(typeof SEVERITIES)[number], "none">;
 export type Confidence = "certain" | "likely" | "possible";
 

@@ -18,7 +18,7 @@ export interface Stall extends Interval {
 /** Null if the stall is not of this cause. */
 export type StallCause = (stall: Stall) => Explanation | null;
 
-export function mergedSpell(spells: readonly MemberSpell[]): Spell {
+function mergedSpell(spells: readonly MemberSpell[]): Spell {
   const [first] = spells;
   if (first && spells.length === 1) return first.spell;
   const whole = newSpell(first?.spell.startMs ?? 0, first?.spell.endMs ?? 0);

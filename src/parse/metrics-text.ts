@@ -7,7 +7,7 @@ export interface Histogram {
   readonly sumMs: number;
 }
 
-export const HISTOGRAMS = {
+const HISTOGRAMS = {
   apply: "etcd_server_apply_duration_seconds",
   fsync: "etcd_disk_wal_fsync_duration_seconds",
   commit: "etcd_disk_backend_commit_duration_seconds",

@@ -11,7 +11,7 @@ import type { Receiver, Source, SourceStatus } from "./source.ts";
 import { Tailer } from "./tailer.ts";
 
 /** kubelet starts a static pod within seconds, once its image is there. */
-export const LATE_AFTER_MS = 30_000;
+const LATE_AFTER_MS = 30_000;
 /** In a burst, lines are read in batches this far apart. */
 const MIN_REST_MS = 40;
 /** In a flood the watcher, which does work for every write, is off, and the timer alone reads this often. */

@@ -19,7 +19,7 @@ export interface Recording {
   chunks(offset: number, onRead?: (bytes: number) => void): AsyncGenerator<Buffer>;
 }
 
-export const MAX_PIPE_BYTES = 64 * 1024 * 1024;
+const MAX_PIPE_BYTES = 64 * 1024 * 1024;
 /** A pipe that has sent lines and then stays open this long is being followed, and may never end. */
 const PIPE_PATIENCE_MS = 2000;
 const CHUNK_BYTES = 64 * 1024;

@@ -88,7 +88,7 @@ export function newRaft(): Raft {
   };
 }
 
-export function openGap(raft: Raft): Gap | undefined {
+function openGap(raft: Raft): Gap | undefined {
   const gap = raft.gaps.at(-1);
   return gap?.outcome === "open" ? gap : undefined;
 }

@@ -14,7 +14,7 @@ import {
 } from "./spells.ts";
 
 /** A third of etcd's 1.5 MiB limit on a request, and a hundred times an ordinary Kubernetes object. */
-export const LARGE_WRITE_BYTES = 500_000;
+const LARGE_WRITE_BYTES = 500_000;
 /** etcd reads and decodes a few hundred MB or about 100,000 keys a second; under a twentieth of that, size is no explanation. */
 const READ_BYTES_PER_MS = 10_000;
 const READ_KEYS_PER_MS = 5;

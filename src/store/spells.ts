@@ -188,7 +188,7 @@ export function spellCovering(spells: Spell[], startMs: number, endMs: number): 
 }
 
 /** Orders spells by how much would be lost with them. */
-export function weightOf(spell: Spell): number {
+function weightOf(spell: Spell): number {
   const { fsyncs, failed } = spell.counts;
   return busyMs(spell) + 2 * (spell.worst[0]?.durationMs ?? 0) + (fsyncs > 0 ? 20_000 : 0) + (failed > 0 ? 5000 : 0);
 }

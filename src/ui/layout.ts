@@ -67,7 +67,7 @@ function narrow({ width, height }: Size, needs: Needs): Band[] {
 }
 
 function wide({ width, height }: Size, needs: Needs): Band[] {
-  const [left, right] = halves(width, 0.55);
+  const [left, right] = halves(width, 0.57);
   const hasMembers = needs.members > 1 && height >= 24;
   const top = hasMembers ? Math.min(needs.members, 5) + 3 : height < 28 ? 2 + Number(needs.members > 1) : 3;
   const chart = Math.min(MAX_CHART, Math.max(10, Math.round((height - top) * 0.46)));

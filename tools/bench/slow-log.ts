@@ -7,7 +7,7 @@ import { linesOf, type SlowRequest } from "../../src/store/requests.ts";
 import { newState } from "../../src/store/state.ts";
 
 export const CACHE = ".cache/bench";
-export const DISTINCT_KEYS = 100_000;
+const DISTINCT_KEYS = 100_000;
 const RECORDING = "fixtures/faults/k8s-disk-severe/cp1.log.gz";
 const TIME = /(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3})/;
 /** The recording's stall lasts 15 s, so each repeat is an incident of its own. */

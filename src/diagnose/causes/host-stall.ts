@@ -24,7 +24,7 @@ const LAGGING_SHARE = 0.3;
 const MIN_LAGGING_ROUNDS = 3;
 
 /** How strongly a member's own log says that the trouble is on its own host. No delay on the network produces these. */
-export function localSigns({ counts }: Spell): number {
+function localSigns({ counts }: Spell): number {
   const isLagging =
     counts.laggingReadLoops >= MIN_LAGGING_ROUNDS && counts.laggingReadLoops >= counts.readLoops * LAGGING_SHARE;
   return (

@@ -14,7 +14,7 @@ export interface Standing {
   readonly whyDown: string | null;
 }
 
-export function ongoingFault({ findings }: Scene, member: Member, cause: Finding["cause"]): Finding | undefined {
+function ongoingFault({ findings }: Scene, member: Member, cause: Finding["cause"]): Finding | undefined {
   return findings.findLast((found) => found.ongoing && found.cause === cause && found.subject?.member === member);
 }
 
