@@ -97,6 +97,8 @@ export class ReplaySession extends Session {
           : SPEEDS.findLast((speed) => speed < this.speed)) ?? this.speed;
     } else if (this.phase === "indexing") this.say("still reading the log");
     else if (command.type === "seek") {
+      // From the end, playing on would be back there at once.
+      this.paused ||= this.phase === "ended";
       const spanMs = this.index ? this.index.lastMs - this.index.firstMs : 0;
       this.goTo((this.targetMs ?? this.nowMs) + command.direction * Math.max(MIN_SEEK_MS, spanMs * SEEK_SHARE));
     } else this.jumpToIncident(command.direction);

@@ -32,7 +32,10 @@ export class FileSource implements Source {
     private readonly lateAfterMs = LATE_AFTER_MS,
   ) {
     this.catalogue = new Catalogue(files, locators);
-    this.name = listInWords(locators.map(({ name }) => name));
+    this.name =
+      locators.length > 2
+        ? `${locators[0]?.name} and ${locators.length - 1} more`
+        : listInWords(locators.map(({ name }) => name));
   }
 
   async check(): Promise<void> {

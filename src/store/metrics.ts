@@ -26,6 +26,8 @@ export interface Metrics {
   latest: TimedSample | null;
   /** Why the latest scrape failed. */
   problem: string | null;
+  /** The endpoint used to answer, so its timeout or refusal is evidence itself. */
+  isSilenceTelling: boolean;
   refusals: Refusals | null;
   scrapes: number;
 }
@@ -36,7 +38,7 @@ const MAX_SAMPLES = 1800;
 export const SLOW_SYNC_MS = 100;
 
 export function newMetrics(): Metrics {
-  return { samples: [], latest: null, problem: null, refusals: null, scrapes: 0 };
+  return { samples: [], latest: null, problem: null, isSilenceTelling: false, refusals: null, scrapes: 0 };
 }
 
 /** Slow for most syncs, or so slow for a few that they fill a quarter of the interval. A starved CPU delays only the odd one. */
@@ -72,6 +74,7 @@ export function reduceMetrics(metrics: Metrics, spells: Spell[], { atMs, result,
       : null;
   if (!result.ok) {
     metrics.problem = result.problem;
+    metrics.isSilenceTelling = metrics.refusals !== null || (result.unansweredMs !== null && metrics.latest !== null);
     // An endpoint that never answered may be the wrong one. One that stops answering is a frozen process.
     if (result.unansweredMs !== null && metrics.latest) {
       addSignToSpells(spells, {
@@ -94,8 +97,8 @@ export function reduceMetrics(metrics: Metrics, spells: Spell[], { atMs, result,
 }
 
 /** What the metrics cannot add at the moment, and why. */
-export function metricsNotes(name: string, { problem, latest }: Metrics): string[] {
-  if (problem !== null) return [`Metrics from ${name}: ${problem}; using the log alone.`];
+export function metricsNotes(name: string, { problem, latest, isSilenceTelling }: Metrics): string[] {
+  if (problem !== null) return [`Metrics from ${name}: ${problem}${isSilenceTelling ? "" : "; using the log alone"}.`];
   if (latest?.sample.wasReset) return [`Metrics from ${name}: the counters were reset by a restart.`];
   return latest && !latest.sample.latencies.apply ? [`Metrics from ${name}: this version has no apply histogram.`] : [];
 }

@@ -165,6 +165,16 @@ export const KEY_TABLE: readonly Binding[] = [
     },
   },
   {
+    keys: ["/"],
+    label: "/",
+    help: "Filter the pane; a leading ! inverts.",
+    hint: (context) => isOnList(context) && "filter",
+    act: (context) =>
+      isOnList(context)
+        ? { view: { focus: context.scene.focus, isTypingFilter: true } }
+        : say("/ filters the keys, incidents, members and events panes"),
+  },
+  {
     keys: ["+", "=", "-"],
     label: "+ -",
     brief: "+/-",
@@ -193,16 +203,6 @@ export const KEY_TABLE: readonly Binding[] = [
     help: "The raw lines behind the selection, with file and line number.",
     hint: (context) => (rowOf(context)?.lines ?? context.list?.lines) && "lines",
     act: rawLines,
-  },
-  {
-    keys: ["/"],
-    label: "/",
-    help: "Filter the pane; a leading ! inverts.",
-    hint: (context) => isOnList(context) && "filter",
-    act: (context) =>
-      isOnList(context)
-        ? { view: { focus: context.scene.focus, isTypingFilter: true } }
-        : say("/ filters the keys, incidents, members and events panes"),
   },
   {
     keys: ["s"],

@@ -40,14 +40,7 @@ function chartsOf({ hasMetrics, isQuiet, isStarting }: Needs): PaneId[] {
 }
 
 function narrow({ width, height }: Size, needs: Needs): Band[] {
-  const raft =
-    height < 10 || (needs.isStarting && height < 26)
-      ? 1
-      : height < 18
-        ? 2
-        : height < 26
-          ? 2 + Number(needs.members > 1)
-          : 3;
+  const raft = height < 10 ? 1 : height < 18 ? 2 : height < 26 ? 2 + Number(needs.members > 1) : 3;
   const rest = height - raft;
   const stack = [slot(width, raft, "raft")];
   if (rest < MIN_CHART + MIN_LIST) return [[[...stack, slot(width, rest, ...LISTS, ...chartsOf(needs))]]];

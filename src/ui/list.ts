@@ -8,7 +8,7 @@ export interface Row {
   readonly line: () => Line;
   /** A fuller form in several lines, used while there is room for every row to have it. */
   readonly roomy?: () => readonly Line[];
-  /** What `/` looks in. */
+  /** What `/` looks in, unless the pane has applied the filter itself. */
   readonly text?: string;
   /** Where Enter leads. */
   readonly page?: Page;
@@ -89,13 +89,17 @@ export function drawList(
 }
 
 /** A leading `!` keeps what does not match. */
+export function matches(text: string, filter = ""): boolean {
+  const wanted = filter.replace(/^!/, "").toLowerCase();
+  return wanted === "" || text.toLowerCase().includes(wanted) !== filter.startsWith("!");
+}
+
 export function filtered(list: List, filter: string | undefined): List {
-  const wanted = filter?.replace(/^!/, "").toLowerCase();
-  if (!filter || !wanted) return list;
+  if (!filter) return list;
   return {
     ...list,
     title: `${list.title} /${filter}`,
-    rows: list.rows.filter(({ text = "" }) => text.toLowerCase().includes(wanted) !== filter.startsWith("!")),
-    empty: list.rows.length > 0 ? "nothing matches; Esc clears the filter" : list.empty,
+    rows: list.rows.filter(({ text }) => text === undefined || matches(text, filter)),
+    empty: "nothing matches; Esc clears the filter",
   };
 }

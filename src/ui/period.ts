@@ -2,19 +2,18 @@ import type { Snapshot } from "../playback/session.ts";
 import type { Member } from "../store/members.ts";
 import { endOf } from "../store/requests.ts";
 import type { Period } from "../store/windows.ts";
-import { formatAge, HOUR_MS, MINUTE_MS, NO_TIME, SECOND_MS } from "../text/format.ts";
+import { formatDateTime, HOUR_MS, MINUTE_MS, NO_TIME, SECOND_MS } from "../text/format.ts";
 import type { WindowName } from "./view.ts";
 
 const LENGTHS_MS = { "1m": MINUTE_MS, "5m": 5 * MINUTE_MS, "15m": 15 * MINUTE_MS, "1h": HOUR_MS } as const;
-/** Kubernetes makes etcd log a compaction every five minutes, so a log that is silent for this long may be a copy. */
-export const STALE_AFTER_MS = 15 * MINUTE_MS;
+/** Faster than this, a minute crosses the screen in under three seconds. */
+const FAST_REPLAY = 20;
 const SHORTEST_MS = 10 * SECOND_MS;
 
 export interface Window extends Period {
   readonly name: WindowName;
   /** Such as "last 5m". */
   readonly title: string;
-  readonly endsNow: boolean;
 }
 
 export function lastSlowMs(members: readonly Member[]): number {
@@ -29,7 +28,12 @@ export function lastSlowMs(members: readonly Member[]): number {
 /** The shortest window that shows the latest trouble, or failing that the last line. */
 function windowByItself({ status, diagnosis, openedMs }: Snapshot): WindowName {
   const { members, findings, nowMs } = diagnosis;
-  if (status.mode === "replay") return status.phase === "ended" ? "all" : status.speed > 20 ? "15m" : "1m";
+  const hasLasted = (name: keyof typeof LENGTHS_MS): boolean =>
+    members.some(({ firstMs }) => firstMs <= nowMs - LENGTHS_MS[name]);
+  if (status.mode === "replay") {
+    if (status.phase === "ended") return "all";
+    return status.paused || status.speed <= FAST_REPLAY || !hasLasted("1m") ? "1m" : hasLasted("5m") ? "15m" : "5m";
+  }
   const lastMs = Math.max(NO_TIME, ...members.map((member) => member.lastMs));
   if (lastMs === NO_TIME) return members.some(({ metrics }) => metrics) ? "5m" : "all";
   const opened = openedMs ?? nowMs;
@@ -38,15 +42,13 @@ function windowByItself({ status, diagnosis, openedMs }: Snapshot): WindowName {
   const hasMetrics = members.some(({ metrics }) => metrics);
   const shownMs = lastSlowMs(members) > opened || hasMetrics ? opened : troubleMs || lastMs;
   const name = (["5m", "15m", "1h"] as const).find((one) => shownMs > opened - LENGTHS_MS[one] * 0.9) ?? "all";
-  const isYoung = members.every(({ firstMs }) => firstMs > nowMs - MINUTE_MS);
-  return isYoung ? "1m" : name;
+  return hasLasted("1m") ? name : "1m";
 }
 
 export function windowOf(snapshot: Snapshot, members: readonly Member[], chosen: WindowName | null): Window {
   const { nowMs } = snapshot.diagnosis;
   const name = chosen ?? windowByItself(snapshot);
-  if (name !== "all")
-    return { name, title: `last ${name}`, endsNow: true, fromMs: nowMs - LENGTHS_MS[name], toMs: nowMs };
+  if (name !== "all") return { name, title: `last ${name}`, fromMs: nowMs - LENGTHS_MS[name], toMs: nowMs };
   const timed = members.filter(({ firstMs }) => firstMs !== NO_TIME);
   const firstMs = Math.max(
     snapshot.state.range.sinceMs ?? NO_TIME,
@@ -56,6 +58,8 @@ export function windowOf(snapshot: Snapshot, members: readonly Member[], chosen:
   // Stretching the axis to now would squeeze an old log into one column.
   const endsNow = nowMs - lastMs <= Math.max(MINUTE_MS, lastMs - firstMs);
   const toMs = endsNow ? nowMs : lastMs;
-  const title = endsNow ? "whole log" : `whole log, to ${formatAge(nowMs - lastMs)} ago`;
-  return { name, title, endsNow, fromMs: Math.min(firstMs, toMs - SHORTEST_MS), toMs };
+  const { sinceMs, untilMs } = snapshot.state.range;
+  const whole = sinceMs === null && untilMs === null ? "whole log" : "chosen time";
+  const title = endsNow ? whole : `${whole}, to ${formatDateTime(lastMs).slice(0, 10)}`;
+  return { name, title, fromMs: Math.min(firstMs, toMs - SHORTEST_MS), toMs };
 }

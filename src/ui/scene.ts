@@ -3,8 +3,9 @@ import type { Finding } from "../diagnose/finding.ts";
 import type { LeaseDeadline } from "../diagnose/impact.ts";
 import type { Snapshot } from "../playback/session.ts";
 import type { Member } from "../store/members.ts";
-import { wasServing } from "../store/runs.ts";
+import { type Run, wasServing } from "../store/runs.ts";
 import { latencyIn, type Period } from "../store/windows.ts";
+import { NO_TIME } from "../text/format.ts";
 import { type Window, windowOf } from "./period.ts";
 import type { PaneId, View } from "./view.ts";
 
@@ -36,11 +37,19 @@ export function slowIn(members: readonly Member[], period: Period): { readonly c
   return { count: reads.extent.count + writes.extent.count, maxMs: Math.max(reads.extent.maxMs, writes.extent.maxMs) };
 }
 
-/** No member is serving. One that did serve keeps its chart if that has something on it, as it may show why it stopped. */
+/** etcd serves within moments of having a leader, or says why not. If it runs on, the line that said so was lost. */
+const SERVES_WITHIN_MS = 10_000;
+
+function isStillStarting(run: Run): boolean {
+  const hasRunOn = run.leaderMs !== null && (run.leaderMs === NO_TIME || run.lastMs - run.leaderMs > SERVES_WITHIN_MS);
+  return !wasServing(run) && (run.blocked !== null || !hasRunOn);
+}
+
+/** No member is serving. Unless they failed to start, a chart with something on it stays: it may show why. */
 function startingMember(members: readonly Member[], window: Window): Member | undefined {
   const runs = members.map((member) => member.runs.at(-1));
-  if (!runs.every((run) => run?.sawStart && (!wasServing(run) || run.end))) return undefined;
-  if (runs.some((run) => run && wasServing(run)) && slowIn(members, window).count > 0) return undefined;
+  if (!runs.every((run) => run?.sawStart && (run.end || isStillStarting(run)))) return undefined;
+  if (runs.some((run) => run && (wasServing(run) || !run.end)) && slowIn(members, window).count > 0) return undefined;
   return members.toSorted((a, b) => b.lastMs - a.lastMs)[0];
 }
 

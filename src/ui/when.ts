@@ -1,21 +1,35 @@
-import type { Finding } from "../diagnose/finding.ts";
+import type { Cause, Finding } from "../diagnose/finding.ts";
+import { STALL_OVER_AFTER_MS } from "../diagnose/stalls.ts";
 import type { Member } from "../store/members.ts";
-import { DAY_MS, formatAge, formatClock, formatDateTime, NO_TIME } from "../text/format.ts";
-import { STALE_AFTER_MS } from "./period.ts";
+import { DAY_MS, formatAge, formatClock, formatDateTime, MINUTE_MS, NO_TIME } from "../text/format.ts";
 import type { Scene } from "./scene.ts";
+
+/** Kubernetes makes etcd log a compaction every five minutes, so a log that is silent for this long may be a copy. */
+const STALE_AFTER_MS = 15 * MINUTE_MS;
+/** etcd is younger than this. An earlier time is one whose year was assumed. */
+const EARLIEST_REAL_MS = Date.UTC(2013, 0);
+/** No line says that these are over; they only stop being logged. */
+const NEVER_CLEARED: readonly Cause[] = ["tls", "clock-drift", "cluster-id-mismatch"];
 
 export function lastLineMs(members: readonly Member[]): number {
   return Math.max(NO_TIME, ...members.map(({ lastMs }) => lastMs));
 }
 
-/** Nothing has been heard for so long that what the log last said need not hold now. */
-export function isStale({ nowMs }: Scene, members: readonly Member[]): boolean {
-  const heardMs = Math.max(lastLineMs(members), ...members.map(({ metrics }) => metrics?.latest?.atMs ?? NO_TIME));
-  return nowMs - heardMs > STALE_AFTER_MS;
+/** A watch whose `--until` has passed: the screen's now is not the present. */
+export function isHalted({ snapshot: { status, state } }: Scene): boolean {
+  return status.mode === "live" && state.range.untilMs !== null && state.tickMs > state.range.untilMs;
 }
 
-export function ago({ nowMs }: Scene, atMs: number): string {
-  return atMs <= NO_TIME ? "at an unknown time" : `${formatAge(nowMs - atMs)} ago`;
+/** What the log last said need not hold at present. */
+export function isStale(scene: Scene, members: readonly Member[]): boolean {
+  const heardMs = Math.max(lastLineMs(members), ...members.map(({ metrics }) => metrics?.latest?.atMs ?? NO_TIME));
+  return isHalted(scene) || scene.nowMs - heardMs > STALE_AFTER_MS;
+}
+
+export function ago(scene: Scene, atMs: number): string {
+  if (atMs <= NO_TIME) return "at an unknown time";
+  if (atMs < EARLIEST_REAL_MS && scene.nowMs >= EARLIEST_REAL_MS) return "in an unknown year";
+  return `${formatAge(scene.nowMs - atMs)} ${isHalted(scene) ? "earlier" : "ago"}`;
 }
 
 /** The time of day, with the date if that is not within a day of now. */
@@ -23,16 +37,36 @@ export function moment({ nowMs }: Scene, atMs: number): string {
   return nowMs - atMs < DAY_MS && atMs > NO_TIME ? `${formatClock(atMs)}Z` : formatDateTime(atMs);
 }
 
-export function isCurrent(scene: Scene, { ongoing }: Pick<Finding, "ongoing">): boolean {
-  return ongoing && !isStale(scene, scene.snapshot.diagnosis.members);
+/** A short `moment`, for the front of a row. */
+export function stamp({ nowMs }: Scene, atMs: number): string {
+  return nowMs - atMs < DAY_MS || atMs <= NO_TIME ? formatClock(atMs) : formatDateTime(atMs).slice(5, -1);
+}
+
+/** Logs of different clusters may be years apart. */
+function witnessesOf({ snapshot: { diagnosis } }: Scene, found: Finding): readonly Member[] {
+  const own = diagnosis.clusters.find(({ incidents }) =>
+    incidents.some(({ occurrences }) => occurrences.includes(found)),
+  );
+  return (own ?? diagnosis).members;
+}
+
+export function isCurrent(scene: Scene, found: Finding): boolean {
+  return found.ongoing && !isStale(scene, witnessesOf(scene, found));
 }
 
 /** Whether a finding is going on, or how long ago it was. */
 export function tense(scene: Scene, found: Finding): string {
-  if (found.endMs <= NO_TIME) return "at an unknown time";
   const { status } = scene.snapshot;
-  if (found.ongoing && status.mode === "replay" && status.phase === "ended") return "ongoing when the log ends";
-  if (isCurrent(scene, found)) return `ongoing, began ${ago(scene, found.startMs)}`;
-  if (found.ongoing) return `as of the last line, ${ago(scene, lastLineMs(scene.snapshot.diagnosis.members))}`;
-  return `ended ${ago(scene, found.endMs)}`;
+  const witnesses = witnessesOf(scene, found);
+  if (found.endMs <= NO_TIME) return "at an unknown time";
+  if (!found.ongoing) {
+    const endsWithLog =
+      isStale(scene, witnesses) && found.spells.length > 0 && lastLineMs(witnesses) - found.endMs < STALL_OVER_AFTER_MS;
+    return `${endsWithLog || NEVER_CLEARED.includes(found.cause) ? "last seen" : "ended"} ${ago(scene, found.endMs)}`;
+  }
+  if (isHalted(scene)) return `as of ${formatDateTime(scene.nowMs)}`;
+  if (isStale(scene, witnesses)) return `as of the last line, ${ago(scene, lastLineMs(witnesses))}`;
+  return status.mode === "replay" && status.phase === "ended"
+    ? "ongoing when the log ends"
+    : `ongoing, began ${ago(scene, found.startMs)}`;
 }

@@ -46,3 +46,19 @@ test.for([
 test("an endpoint that has never answered may be the wrong one, and is no incident", () => {
   expect(incidentsWith([], TIMEOUT, TIMEOUT, CLOSED, CLOSED)).toEqual([]);
 });
+
+test("when the port of every member closes, quorum is lost", () => {
+  const state = stateAfter();
+  const up = syncsOf(2);
+  for (const id of ["a1", "b2", "c3"]) {
+    const stream = { key: id, label: id, origin: null, host: null };
+    for (const [index, result] of [{ ...up, sample: { ...up.sample, id } }, CLOSED, CLOSED].entries())
+      reduce(state, { type: "metrics", atMs: msAt(60 + 2 * index), stream, result });
+  }
+  reduce(state, { type: "tick", atMs: msAt(65) });
+  expect(reportOf(state).verdict).toMatchObject({
+    severity: "critical",
+    cause: "no-quorum",
+    summary: expect.stringContaining("a1, b2 and c3"),
+  });
+});

@@ -1,7 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { sampleBetween } from "../../src/parse/metrics-sample.ts";
 import { parseMetrics } from "../../src/parse/metrics-text.ts";
+import { REFUSED } from "../../src/sources/metrics-fetch.ts";
 import { reduce } from "../../src/store/reducer.ts";
+import { newState } from "../../src/store/state.ts";
 import { DAY_MS, MINUTE_MS } from "../../src/text/format.ts";
 import { keyLabel } from "../../src/ui/key-label.ts";
 import { readFixture } from "../helpers/files.ts";
@@ -30,6 +32,20 @@ describe("raft", () => {
   });
 });
 
+test("a role is in doubt while the metrics port is closed", async () => {
+  const session = recorded("faults/k8s-healthy");
+  const stream = { key: "metrics", label: "metrics", origin: null, host: null };
+  reduce(session.state, {
+    type: "metrics",
+    atMs: START_MS,
+    stream,
+    result: { ok: false, problem: REFUSED, unansweredMs: null },
+  });
+  expect(await textOf(session)).toMatch(
+    /etcd may be down[\s\S]*LEADER\? when last logged, but its metrics port is closed/,
+  );
+});
+
 describe("the headline", () => {
   test("calls a stall ongoing only while there is fresh evidence", async () => {
     expect(await textOf(recorded("faults/k8s-disk-severe"))).toMatch(/SLOW DISK +ongoing/);
@@ -39,7 +55,7 @@ describe("the headline", () => {
   test("opens an old log on its contents, and does not show its trouble as current", async () => {
     const text = await textOf(recorded("faults/nospace-ongoing", { idleMs: 30 * DAY_MS }));
     expect(text).toContain("NO SPACE as of the last line, 30d ago");
-    expect(text).toContain("whole log, to 30d ago");
+    expect(text).toContain("whole log, to 2026-12-25");
     expect(text).not.toMatch(/ongoing|LIVE/);
   });
 
@@ -58,6 +74,37 @@ describe("the headline", () => {
     expect(text).toMatch(new RegExp(`${state.toUpperCase()} +the reason`));
     expect(text).not.toMatch(/QUIET|LIVE/);
   });
+});
+
+describe("--since and --until", () => {
+  const within = (range, idleMs) =>
+    Object.assign(new ScriptedSession(), { state: newState({ sinceMs: null, untilMs: null, ...range }), idleMs }).load(
+      "faults/k8s-disk-severe",
+    );
+
+  test("a stall that was going on at --until is not shown as live", async () => {
+    const text = await textOf(within({ untilMs: Date.parse("2026-12-25T10:43:45Z") }, DAY_MS));
+    expect(text).toMatch(/UNTIL 2026-12-25 10:43:45Z\nSLOW DISK as of 2026-12-25 10:43:45Z/);
+    expect(text).not.toMatch(/LIVE|ongoing| ago|now┘/);
+  });
+
+  test("no quiet is claimed for the time before --since", async () => {
+    const text = await textOf(within({ sinceMs: Date.parse("2026-12-25T10:44:00Z") }, 30_000));
+    expect(text).toContain("nothing over 100ms logged since 10:44:00Z");
+    expect(text).toMatch(/read {10,}·+ none/);
+  });
+});
+
+test("members' long names keep the part that differs", async () => {
+  const session = new ScriptedSession();
+  for (const name of ["m1", "m2", "m3"])
+    session.write(
+      readFixture(`faults/partition-leader/${name}.log.gz`)
+        .toString()
+        .replaceAll(name, `ci-op-2fcpj5j6-f6035-master-${name}`),
+      name,
+    );
+  expect(await textOf(session)).toMatch(/LEADER …master-m2.*\n …master-m1 follower/);
 });
 
 describe("latency", () => {

@@ -1,4 +1,4 @@
-import { SECOND_MS } from "../../text/format.ts";
+import { listInWords, SECOND_MS } from "../../text/format.ts";
 import { type Cluster, subjectOf } from "../cluster.ts";
 import { checkContainer, checkOomKiller } from "../commands.ts";
 import { beginsAt } from "../fallout.ts";
@@ -8,7 +8,7 @@ import { type Finding, finding } from "../finding.ts";
 const LOG_DELAY_MS = SECOND_MS;
 
 /** A killed process logs nothing until it starts again, and a lone member has no peer to miss it. Its port closes, though. */
-export function closedEndpoints(cluster: Cluster): Finding[] {
+function vanishedMembers(cluster: Cluster): Finding[] {
   return cluster.members.flatMap((member) => {
     const refusals = member.metrics?.refusals;
     const run = member.runs.at(-1);
@@ -29,4 +29,25 @@ export function closedEndpoints(cluster: Cluster): Finding[] {
       explains: (spell) => beginsAt(spell, answeredMs),
     });
   });
+}
+
+export function closedEndpoints(cluster: Cluster): Finding[] {
+  const vanished = vanishedMembers(cluster);
+  const { members } = cluster;
+  const voters = Math.max(...members.map(({ raft }) => raft.voters.length));
+  // While any member lives, its own log tells of the lost quorum.
+  if (vanished.length < Math.max(2, members.length, voters / 2)) return vanished;
+  const lostQuorum = finding({
+    cause: "no-quorum",
+    severity: "critical",
+    confidence: "likely",
+    subject: null,
+    startMs: Math.max(...vanished.map(({ startMs }) => startMs)),
+    endMs: Math.max(...vanished.map(({ endMs }) => endMs)),
+    ongoing: true,
+    summary: `Every member that is watched has vanished, so nothing can be written: ${listInWords(members.map(({ label }) => label))} closed their metrics ports, and logged no stop.`,
+    evidence: vanished.flatMap(({ evidence }) => evidence.slice(0, 1)),
+    nextSteps: [checkOomKiller("each host"), checkContainer("each host")],
+  });
+  return [...vanished, lostQuorum];
 }

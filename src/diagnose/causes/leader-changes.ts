@@ -72,7 +72,10 @@ function nextStep(cluster: Cluster, { previous, isPlanned, removal }: LeaderChan
   if (isPlanned) return { advice: "Nothing, if this was a restart, an upgrade or etcdctl move-leader." };
   const old = subjectById(cluster, previous);
   return old.member
-    ? { ...MEASURE, advice: `A frozen process logs nothing: watch ${old.label}, whose endpoint would stop answering.` }
+    ? {
+        ...MEASURE,
+        advice: `A frozen process logs nothing: watch ${old.label} with --metrics, as its endpoint would stop answering.`,
+      }
     : ALL_LOGS;
 }
 

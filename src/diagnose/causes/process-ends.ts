@@ -160,12 +160,16 @@ function kill(streak: Streak): Finding {
   const restarts = [...runs.slice(1), ...later.slice(0, 1)];
   const restartMs = restarts[0]?.first.atMs ?? NO_TIME;
   const isLoop = runs.length > 1;
+  const aliveMs = Math.max(
+    first.lastMs,
+    member.metrics?.samples.findLast(({ atMs }) => atMs < restartMs)?.atMs ?? NO_TIME,
+  );
   return finding({
     cause: "member-down",
     severity: "warning",
     confidence: "likely",
     subject: subjectOf(member),
-    startMs: isWithin(first.lastMs, restartMs - KNOWN_DEATH_MS, restartMs) ? first.lastMs : restartMs,
+    startMs: isWithin(aliveMs, restartMs - KNOWN_DEATH_MS, restartMs) ? aliveMs : restartMs,
     endMs: restarts.at(-1)?.first.atMs ?? NO_TIME,
     ongoing: (!isBackUp(streak) && later.length === 1 && !later[0]?.end) || (isLoop && isStillLooping(streak)),
     variant: isLoop ? "killed in a loop" : KILLED_ONCE,

@@ -24,6 +24,9 @@ export function marksIn(
   const legend: Line[] = [];
   for (const { mark, glyph, meaning } of MARKS) {
     const own = items.filter((item) => item.mark === mark);
+    // Routine compactions would cover the floor of a long window.
+    if (mark === "compaction" && new Set(own.map(({ atMs }) => columnOf(period, columns, atMs))).size > columns / 4)
+      continue;
     for (const { atMs } of own) cells[columnOf(period, columns, atMs)] ??= glyph;
     if (own.length > 0) legend.push([glyph, dim(` ${meaning}`)]);
   }

@@ -2,6 +2,7 @@ import { columnOf, type Period } from "../../store/windows.ts";
 import { DAY_MS, formatClock, formatDateTime, formatSpan, MINUTE_MS, NO_TIME } from "../../text/format.ts";
 import { type Line, merged, type Span } from "../line.ts";
 import type { Scene } from "../scene.ts";
+import { isHalted } from "../when.ts";
 
 const STEPS_MS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21_600, 43_200].map(
   (seconds) => seconds * 1000,
@@ -52,8 +53,9 @@ function ageTicks(period: Period, columns: number): Tick[] {
   return ticks;
 }
 
-export function ticksOf({ snapshot, window }: Scene, period: Period, columns: number): Tick[] {
-  return snapshot.status.mode === "live" && window.name !== "all"
+export function ticksOf(scene: Scene, period: Period, columns: number): Tick[] {
+  const { snapshot, window } = scene;
+  return snapshot.status.mode === "live" && window.name !== "all" && !isHalted(scene)
     ? ageTicks(period, columns)
     : clockTicks(period, columns);
 }

@@ -1,41 +1,39 @@
 import type { LiveStatus, ReplayStatus } from "../../playback/session.ts";
-import { formatAge, formatClock, formatDateTime, NO_TIME, plural } from "../../text/format.ts";
+import { formatClock, formatDateTime, NO_TIME, plural } from "../../text/format.ts";
 import { printable } from "../../text/safe.ts";
 import { cutMiddle } from "../../text/width.ts";
 import { progressBar } from "../chart/bar.ts";
 import { dim, gap, joined, type Line, lineWidth, merged, span, spread } from "../line.ts";
+import { nameOf } from "../names.ts";
 import type { Scene } from "../scene.ts";
 import { SEVERITY_STYLE } from "../tones.ts";
-import { isStale, lastLineMs } from "../when.ts";
+import { ago, isHalted, isStale, lastLineMs, moment } from "../when.ts";
 
 const SPACE = gap(2);
 const MIN_SOURCE_WIDTH = 12;
 
-function identity({ members, snapshot }: Scene): Line[] {
+function identity(scene: Scene): Line[] {
+  const { members, snapshot } = scene;
   const all = snapshot.diagnosis.members;
   const [first] = members;
   if (!first) return [[span("etcdscope", "bold")]];
   const versions = [...new Set(members.flatMap(({ version }) => version ?? []))];
   const place = all.length > members.length ? ` (${all.indexOf(first) + 1} of ${all.length})` : "";
   return [
-    [span(members.length === 1 ? first.label : plural(members.length, "member"), "bold"), dim(place)],
+    [span(members.length === 1 ? nameOf(scene, first) : plural(members.length, "member"), "bold"), dim(place)],
     [dim(versions.length > 0 ? `etcd ${versions.join(", ")}` : "etcd version unknown")],
   ];
 }
 
 function liveState(scene: Scene, { paused, sources }: LiveStatus): Line[] {
   const has = (state: string): boolean => sources.some(({ status }) => status.state === state);
+  if (isHalted(scene)) return [[span(`UNTIL ${formatDateTime(scene.nowMs)}`, "warning")]];
   const lastMs = lastLineMs(scene.members);
   const isOld = isStale(scene, scene.members);
   const age =
     lastMs === NO_TIME
       ? []
-      : [
-          span(
-            `${scene.size.width < 60 ? "" : "last line "}${formatAge(scene.nowMs - lastMs)} ago`,
-            isOld ? "warning" : "dim",
-          ),
-        ];
+      : [span(`${scene.size.width < 60 ? "" : "last line "}${ago(scene, lastMs)}`, isOld ? "warning" : "dim")];
   const word = (): Line => {
     if (paused) return [span(" PAUSED ", "warningBadge")];
     if (has("loading")) return [span("READING", "accent")];
@@ -73,27 +71,32 @@ function replayState({ nowMs, size: { width } }: Scene, status: ReplayStatus): L
   ];
 }
 
-function sourceName(status: LiveStatus | ReplayStatus): string {
+function sourceName({ snapshot: { status }, members }: Scene): string {
   if (status.mode === "replay") return status.name;
-  const names = status.sources.map((source) =>
-    source.status.state === "following" && status.sources.length === 1 ? source.status.file : source.name,
-  );
-  return names.join(", ");
+  const file = members.length === 1 ? members[0]?.runs.at(-1)?.lastLine.source : undefined;
+  return file ?? status.sources.map(({ name }) => name).join(", ");
 }
 
 export function headerLine(scene: Scene): Line {
   const { status, state } = scene.snapshot;
   const { width } = scene.size;
   const right = joined(status.mode === "live" ? liveState(scene, status) : replayState(scene, status), SPACE);
-  const damaged =
-    state.input.damagedLines > 0 ? [span(plural(state.input.damagedLines, "damaged line"), "warning")] : [];
+  const { damagedLines } = state.input;
+  const { sinceMs } = state.range;
+  const caveats = joined(
+    [
+      damagedLines > 0 ? [span(plural(damagedLines, "damaged line"), "warning")] : [],
+      sinceMs === null ? [] : [span(`since ${moment(scene, sinceMs)}`, "accent")],
+    ],
+    SPACE,
+  );
   const [name = [], version = []] = identity(scene);
   const roomAfter = (parts: readonly Line[]): number => width - lineWidth(joined([...parts, right], SPACE)) - 2;
   const left = [
-    [name, version, damaged],
-    [name, damaged],
+    [name, version, caveats],
+    [name, caveats],
   ].find((parts) => roomAfter(parts) >= -2) ?? [name];
-  const source = printable(sourceName(status));
+  const source = printable(sourceName(scene));
   const room = roomAfter(left);
   const shown = room < Math.min(MIN_SOURCE_WIDTH, source.length) ? [] : [dim(cutMiddle(source, room, 0.15))];
   return spread(joined([...left, shown], SPACE), right, width);

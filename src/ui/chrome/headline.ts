@@ -7,10 +7,12 @@ import { overlaps } from "../../store/windows.ts";
 import { formatDuration, NO_TIME, plural } from "../../text/format.ts";
 import type { Style } from "../../text/style.ts";
 import { cut, gap, type Line, lineWidth, paragraph, type Span, span } from "../line.ts";
+import { withShortNames } from "../names.ts";
+import { hasClosedPort } from "../panes/standing.ts";
 import { lastSlowMs } from "../period.ts";
 import { type Scene, slowIn } from "../scene.ts";
 import { SEVERITY_BADGE, SEVERITY_STYLE } from "../tones.ts";
-import { ago, isCurrent, isStale, lastLineMs, moment, tense } from "../when.ts";
+import { ago, isCurrent, isHalted, isStale, lastLineMs, moment, tense } from "../when.ts";
 
 interface Headline {
   readonly badge: Span;
@@ -18,6 +20,9 @@ interface Headline {
   readonly more: string;
   readonly moreStyle?: Style;
 }
+
+/** A narrower screen leaves the suspect's key to the keys pane. */
+const ROOM_FOR_KEY = 110;
 
 /** Harm that is going on comes first. A passing blip does not push a graver incident in the window off the screen. */
 export function leadingFinding(scene: Scene): Finding | undefined {
@@ -38,30 +43,38 @@ export function leadingFinding(scene: Scene): Finding | undefined {
 function findingHeadline(scene: Scene, found: Finding): Headline {
   const title = causeTitle(found.cause).toUpperCase();
   const others = scene.incidents.filter(
-    (incident) => incident.severity !== "info" && isCurrent(scene, incident) && !incident.occurrences.includes(found),
+    (incident) =>
+      incident.severity !== "info" &&
+      incident.occurrences.some((one) => isCurrent(scene, one)) &&
+      !incident.occurrences.includes(found),
   );
   const [suspect] = found.suspects ?? [];
   const [step] = found.nextSteps;
   const more = [
     ...(others.length > 0
-      ? [`Also now: ${[...new Set(others.map(({ worst }) => causeTitle(worst.cause)))].join(", ")}.`]
+      ? [
+          `Also now: ${others.map(({ worst }) => `${causeTitle(worst.cause)}${worst.subject ? ` (${worst.subject.label})` : ""}`).join(", ")}.`,
+        ]
       : []),
     ...kubernetesSentences(impactOf(found.spells), scene.deadline).slice(0, suspect ? 1 : 2),
-    ...(suspect ? [`Suspect: ${suspectSentence(suspect)}`] : []),
+    ...(suspect ? [`Suspect: ${scene.size.width < ROOM_FOR_KEY ? suspect.what : suspectSentence(suspect)}`] : []),
     ...found.effects.slice(0, 1),
   ];
   return {
     badge: isCurrent(scene, found)
       ? span(` ${title} `, SEVERITY_BADGE[found.severity])
       : span(title, SEVERITY_STYLE[found.severity]),
-    text: `${tense(scene, found)}: ${found.summary}`,
-    more: more.join(" ") || (step && found.severity !== "info" ? `Next: ${step.advice}` : ""),
+    text: `${tense(scene, found)}: ${withShortNames(scene, found.summary)}`,
+    more: withShortNames(scene, more.join(" ")) || (step && found.severity !== "info" ? `Next: ${step.advice}` : ""),
     moreStyle: more.length > 0 ? "plain" : "dim",
   };
 }
 
 function silenceCaveat(scene: Scene): string {
   const { members, snapshot } = scene;
+  if (isHalted(scene)) return "Lines after --until are not counted.";
+  if (members.some(hasClosedPort))
+    return "Nothing listens on the metrics port: etcd may be down, or serve its metrics elsewhere.";
   if (isStale(scene, members))
     return `The last line was written ${ago(scene, lastLineMs(members))}: etcd may be idle, frozen or gone.`;
   if (members.every(({ metrics }) => metrics?.problem === null)) return "The metrics endpoint is answering.";
@@ -76,7 +89,7 @@ function quietHeadline(scene: Scene): Headline {
     ? `Before this window: ${causeTitle(earlier.cause)}, ${tense(scene, earlier)}; w shows more.`
     : "";
   const [run] = members.flatMap(({ runs }) => runs.slice(-1)).filter((one) => runSentence(one) !== null);
-  if (run && members.length === 1)
+  if (run && members.length === 1 && (run.end || scene.starting))
     return { badge: span(run.end ? "STOPPED" : "STARTING", "warning"), text: `etcd is ${runSentence(run)}`, more };
   const { count, maxMs } = slowIn(members, window);
   if (count > 0)
@@ -85,7 +98,8 @@ function quietHeadline(scene: Scene): Headline {
       text: `only ${plural(count, "stray slow request")}, up to ${formatDuration(maxMs)}`,
       more,
     };
-  const sinceMs = lastSlowMs(members) || Math.min(...members.map(({ firstMs }) => firstMs));
+  const fromMs = scene.snapshot.state.range.sinceMs ?? NO_TIME;
+  const sinceMs = Math.max(fromMs, lastSlowMs(members) || Math.min(...members.map(({ firstMs }) => firstMs)));
   const since = sinceMs === NO_TIME ? "" : ` since ${moment(scene, sinceMs)}`;
 
   return {

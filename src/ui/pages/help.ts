@@ -27,6 +27,8 @@ export function helpPage({ snapshot: { state, diagnosis }, members }: Scene, wid
         ...entry("apply", "etcd's true apply time, which is one part of a write."),
         ...entry("waited", "The request queued behind something else; its key is not to blame."),
         ...entry("suspect", "Its own size or work may have set the trouble off. A lead, not proof."),
+        ...entry("health", "The apiserver's check of etcd. (health probe) is kubelet's, which reads no key."),
+        ...entry("renewal", "A lease's read and its write together, so longer than either request."),
         ...entry("marks", MARKS.map(({ glyph, meaning }) => `${glyph.text} ${meaning}`).join(", ")),
       ]),
       ...section(

@@ -77,7 +77,7 @@ export function incidentPage(scene: Scene, found: Finding, width: number): List 
     : [];
   return {
     title: `${causeTitle(cause)}${subject ? ` on ${subject.label}` : ""}`,
-    note: `confidence: ${confidence}`,
+    note: `${others.length > 0 ? `one of ${others.length + 1} occurrences, ` : ""}confidence: ${confidence}`,
     lines: () => found.evidence,
     rows: rowsOf([
       fitting(facts, width),

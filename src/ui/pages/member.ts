@@ -5,7 +5,7 @@ import type { Figure } from "../../store/slowness.ts";
 import { formatDuration, formatSpan } from "../../text/format.ts";
 import { dim, span } from "../line.ts";
 import { type List, type Row, rowsOf } from "../list.ts";
-import { nameOfId } from "../panes/raft.ts";
+import { nameOfId } from "../names.ts";
 import { standingOf } from "../panes/standing.ts";
 import { checklist } from "../panes/startup.ts";
 import type { Scene } from "../scene.ts";

@@ -8,6 +8,7 @@ import { groupName } from "../key-groups.ts";
 import { keyLabel } from "../key-label.ts";
 import { dim, type Line, span } from "../line.ts";
 import type { List, Row } from "../list.ts";
+import { nameOf } from "../names.ts";
 import type { Scene } from "../scene.ts";
 import { table, widest } from "../table.ts";
 import { latencySpan } from "../tones.ts";
@@ -79,11 +80,11 @@ export function requestList(
             {
               head: "member",
               width: widest(
-                members.map(({ label }) => [span(label)]),
+                members.map((member) => [span(nameOf(scene, member))]),
                 6,
                 14,
               ),
-              cell: ({ member }: MemberRequest) => [span(member.label)],
+              cell: ({ member }: MemberRequest) => [span(nameOf(scene, member))],
             },
           ]
         : []),

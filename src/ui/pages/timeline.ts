@@ -8,6 +8,7 @@ import { bar } from "../chart/bar.ts";
 import { axisLine, clockTicks } from "../chart/time-axis.ts";
 import { dim, fit, gap, type Line, lineWidth, span } from "../line.ts";
 import type { Row } from "../list.ts";
+import { nameOf } from "../names.ts";
 import type { Scene } from "../scene.ts";
 import { latencySpan, latencyStyle } from "../tones.ts";
 import type { Part } from "./parts.ts";
@@ -66,7 +67,7 @@ export function timeline(scene: Scene, found: Finding, width: number): Part[] {
             endMs - durationMs,
             endMs,
             "failure",
-            member.label,
+            nameOf(scene, member),
             () => [span(SIGN_NAMES[kind] ?? "", "failure")],
             "█",
           ),
@@ -82,7 +83,7 @@ export function timeline(scene: Scene, found: Finding, width: number): Part[] {
       const style = hasFailed(request) ? "failure" : latencyStyle(request.durationMs, "accent");
       return {
         startMs: request.startMs,
-        row: requestRow(request, () => draw(request.startMs, endOf(request), style, member.label, label)),
+        row: requestRow(request, () => draw(request.startMs, endOf(request), style, nameOf(scene, member), label)),
       };
     }),
   ];

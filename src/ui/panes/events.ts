@@ -1,10 +1,11 @@
 import type { FeedItem } from "../../store/feed.ts";
 import type { Member } from "../../store/members.ts";
-import { formatClock } from "../../text/format.ts";
 import { dim, type Line, span } from "../line.ts";
 import type { List, Row } from "../list.ts";
+import { nameOf, withNames } from "../names.ts";
 import type { Scene } from "../scene.ts";
 import { TONE_STYLE } from "../tones.ts";
+import { stamp } from "../when.ts";
 
 export interface MemberEvent {
   readonly member: Member;
@@ -19,22 +20,15 @@ export function feedOf(members: readonly Member[]): MemberEvent[] {
     .reverse();
 }
 
-/** A member's log knows its peers only by ID. Their own logs give their names. */
-export function withNames({ snapshot }: Scene, text: string): string {
-  const { members } = snapshot.diagnosis;
-  if (members.length < 2) return text;
-  return text.replace(/\b[0-9a-f]{8}\b/g, (short) => members.find(({ id }) => id?.startsWith(short))?.label ?? short);
-}
-
 export function eventRow(scene: Scene, { member, item }: MemberEvent): Row {
   const { members } = scene;
   const { atMs, tone, count, line } = item;
   const text = withNames(scene, item.text);
   const draw = (): Line => [
-    dim(`${formatClock(atMs)} `),
-    span(members.length > 1 ? `${member.label} ` : "", "bold"),
+    dim(`${stamp(scene, atMs)} `),
+    span(members.length > 1 ? `${nameOf(scene, member)} ` : "", "bold"),
     span(text, TONE_STYLE[tone]),
-    dim(count > 1 ? ` x${count}` : ""),
+    dim(count < 2 ? "" : item.mark === "compaction" ? `, and ${count - 1} before it` : ` x${count}`),
   ];
   return {
     id: `${line.source} ${line.offset} ${item.event}`,
@@ -45,11 +39,22 @@ export function eventRow(scene: Scene, { member, item }: MemberEvent): Row {
   };
 }
 
+/** Kubernetes has etcd compact every five minutes. A run of them is shown as its latest, with the count. */
+function withCompactionsFolded(events: readonly MemberEvent[]): MemberEvent[] {
+  const folded: MemberEvent[] = [];
+  for (const event of events) {
+    const newer = folded.at(-1);
+    if (event.item.mark !== "compaction" || newer?.item.mark !== "compaction") folded.push(event);
+    else folded[folded.length - 1] = { ...newer, item: { ...newer.item, count: newer.item.count + 1 } };
+  }
+  return folded;
+}
+
 export function eventList(scene: Scene): List {
   return {
     title: "events",
     note: "newest first, UTC",
     empty: "no raft, start-up or storage event in this log",
-    rows: feedOf(scene.members).map((event) => eventRow(scene, event)),
+    rows: withCompactionsFolded(feedOf(scene.members)).map((event) => eventRow(scene, event)),
   };
 }

@@ -1,12 +1,14 @@
 import type { Incident } from "../../diagnose/diagnose.ts";
 import { causeTitle } from "../../diagnose/finding.ts";
-import { formatAge, NO_TIME, plural } from "../../text/format.ts";
+import { incidentSummary } from "../../diagnose/wording.ts";
+import { NO_TIME, plural } from "../../text/format.ts";
 import { dim, gap, type Line, paragraph, span } from "../line.ts";
 import type { List } from "../list.ts";
+import { withShortNames } from "../names.ts";
 import type { Scene, Size } from "../scene.ts";
 import { type Column, table, widest } from "../table.ts";
 import { SEVERITY_STYLE } from "../tones.ts";
-import { isCurrent } from "../when.ts";
+import { ago, isCurrent } from "../when.ts";
 
 const SEVERITY_WORD = { info: "info", warning: "WARN", critical: "CRIT" } as const;
 
@@ -15,14 +17,18 @@ function causeCell({ worst, occurrences }: Incident): Line {
 }
 
 export function incidentList(scene: Scene, { width }: Size): List {
-  const isNow = (incident: Incident): boolean => isCurrent(scene, incident);
-  const incidents = scene.incidents.toSorted((a, b) => Number(isNow(b)) - Number(isNow(a)) || b.endMs - a.endMs);
+  const isNow = (incident: Incident): boolean => incident.occurrences.some((found) => isCurrent(scene, found));
+  const incidents = scene.incidents.toSorted(
+    (a, b) =>
+      Number(a.severity === "info") - Number(b.severity === "info") ||
+      Number(isNow(b)) - Number(isNow(a)) ||
+      b.endMs - a.endMs,
+  );
   const whenCell = (incident: Incident): Line =>
-    isNow(incident)
-      ? [span("now", "bold")]
-      : [dim(incident.endMs <= NO_TIME ? "" : `${formatAge(scene.nowMs - incident.endMs)} ago`)];
+    isNow(incident) ? [span("now", "bold")] : [dim(incident.endMs <= NO_TIME ? "" : ago(scene, incident.endMs))];
+  const summary = (incident: Incident): string => withShortNames(scene, incidentSummary(incident));
   const columns: Column<Incident>[] = [
-    { head: "", width: widest(incidents.map(whenCell), 3, 9), align: "right", cell: whenCell },
+    { head: "", width: widest(incidents.map(whenCell), 3, 18), align: "right", cell: whenCell },
     {
       head: "",
       width: 4,
@@ -30,9 +36,9 @@ export function incidentList(scene: Scene, { width }: Size): List {
     },
     { head: "", width: widest(incidents.map(causeCell), 3, 24), cell: causeCell },
   ];
-  const { row } = table([...columns, { head: "", cell: ({ worst }) => [span(worst.summary)] }], width);
+  const { row } = table([...columns, { head: "", cell: (incident) => [span(summary(incident))] }], width);
   const { row: heading } = table(
-    [...columns, { head: "", cell: ({ worst }) => [dim(worst.subject?.label ?? "")] }],
+    [...columns, { head: "", cell: ({ worst }) => [dim(withShortNames(scene, worst.subject?.label ?? ""))] }],
     width,
   );
   return {
@@ -43,7 +49,7 @@ export function incidentList(scene: Scene, { width }: Size): List {
       id: incident.key,
       text: `${incident.severity} ${incident.worst.cause} ${causeTitle(incident.worst.cause)} ${incident.worst.summary}`,
       line: () => row(incident),
-      roomy: () => [heading(incident), ...paragraph(incident.worst.summary, width, "plain", [gap(2)], 3)],
+      roomy: () => [heading(incident), ...paragraph(summary(incident), width, "plain", [gap(2)], 3)],
       page: { kind: "incident", finding: incident.worst },
       lines: () => incident.worst.evidence,
     })),

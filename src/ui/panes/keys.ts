@@ -6,7 +6,7 @@ import { formatBytes, formatDuration, plural } from "../../text/format.ts";
 import { groupName } from "../key-groups.ts";
 import { keyLabel } from "../key-label.ts";
 import { dim, type Line, span } from "../line.ts";
-import type { List } from "../list.ts";
+import { type List, matches } from "../list.ts";
 import { requestsOfKey } from "../pages/requests.ts";
 import type { Scene, Size } from "../scene.ts";
 import { table } from "../table.ts";
@@ -29,7 +29,9 @@ export function keyList(scene: Scene, { width }: Size): List {
   const { members, window, view, findings } = scene;
   const { sort, group } = view;
   const period = window.name === "all" ? null : window;
-  const { tallies, isPartial } = keysIn(members, period);
+  const { tallies: all, isPartial } = keysIn(members, period);
+  // Before grouping, so that a group is that of the matching keys.
+  const tallies = view.filters.keys ? all.filter(({ key }) => matches(key, view.filters.keys)) : all;
   const grouped = new Map<string, KeyTally>();
   if (group !== "key")
     for (const tally of tallies)
@@ -102,7 +104,6 @@ export function keyList(scene: Scene, { width }: Size): List {
       const page = { kind: "key", name: tally.key, group, period } as const;
       return {
         id: `${group} ${tally.key}`,
-        text: tally.key,
         line: () => row(tally),
         page,
         lines: () => requestsOfKey(scene, page).flatMap(({ request }) => linesOf(request)),

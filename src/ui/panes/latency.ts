@@ -1,4 +1,5 @@
 import { thresholdOf } from "../../diagnose/wording.ts";
+import type { Member } from "../../store/members.ts";
 import { latencyIn, overlaps, type Period, type Series } from "../../store/windows.ts";
 import { marksIn } from "../chart/marks.ts";
 import { type Columns, LABEL_WIDTH, label, plot, sparkline } from "../chart/plot.ts";
@@ -29,17 +30,33 @@ function watchedPeriods(scene: Scene): Period[] {
   return scene.members.flatMap((member) => {
     const isUp = standingOf(scene, member).whyDown === null;
     return member.runs.map((run) => ({
-      fromMs: run.first.atMs,
+      fromMs: Math.max(run.first.atMs, scene.snapshot.state.range.sinceMs ?? run.first.atMs),
       toMs: isUp && run === member.runs.at(-1) ? Math.max(run.lastMs, untilMs) : run.lastMs,
     }));
   });
 }
 
-function withGaps(columnsMs: readonly number[], watched: readonly Period[], period: Period): Columns {
+/** A process that did not answer its metrics endpoint could not have logged either. */
+function frozenPeriods({ members }: Scene): Period[] {
+  const spells =
+    members.length === 1 ? members.flatMap(({ streams }) => streams.flatMap(({ slowness }) => slowness.spells)) : [];
+  return spells
+    .filter(({ counts }) => counts.unansweredScrapes > 0)
+    .map(({ startMs, endMs }) => ({ fromMs: startMs, toMs: endMs }));
+}
+
+function withGaps(
+  columnsMs: readonly number[],
+  isSeen: (fromMs: number, toMs: number) => boolean,
+  period: Period,
+): Columns {
   const startOf = (column: number): number => columnStartMs(period, columnsMs.length, column);
-  return columnsMs.map((ms, column) =>
-    ms > 0 || watched.some((one) => overlaps(one, startOf(column), startOf(column + 1))) ? ms : null,
-  );
+  return columnsMs.map((ms, column) => (ms > 0 || isSeen(startOf(column), startOf(column + 1)) ? ms : null));
+}
+
+/** Before 3.5 a transaction is logged only if its own apply was slow, not if it waited for raft. */
+function hidesWrites({ version }: Member): boolean {
+  return /^3\.[0-4]\./.test(version ?? "");
 }
 
 function figures({ extent }: Series): Line {
@@ -54,7 +71,9 @@ export function latencyPicture(scene: Scene, { width, height }: Size): Picture {
   const { reads, writes, applies } = latencyIn(members, period, columns);
   const floorMs = Math.min(TRACE_THRESHOLD_MS, ...members.map(({ thresholdMs }) => thresholdMs));
   const scale = scaleFor(floorMs, LEAST_TOP_MS, Math.max(reads.extent.maxMs, writes.extent.maxMs));
-  const watched = watchedPeriods(scene);
+  const [watched, frozen] = [watchedPeriods(scene).filter(({ fromMs, toMs }) => fromMs <= toMs), frozenPeriods(scene)];
+  const isSeen = (fromMs: number, toMs: number): boolean =>
+    watched.some((one) => overlaps(one, fromMs, toMs)) && !frozen.some((one) => overlaps(one, fromMs, toMs));
   const marks = marksIn(members, period, columns);
   const beside = (line: Line, extra: Line = []): Line => (side > 0 ? [...line, gap(1), ...fit(extra, side - 1)] : line);
 
@@ -65,14 +84,16 @@ export function latencyPicture(scene: Scene, { width, height }: Size): Picture {
       ["apply", applies],
     ] as const
   ).map(([name, series]) =>
-    beside([label(name), ...sparkline(withGaps(series.columnsMs, watched, period), scale)], figures(series)),
+    beside([label(name), ...sparkline(withGaps(series.columnsMs, isSeen, period), scale)], figures(series)),
   );
   const plotRows = height - sparks.length - 1;
   const worst = reads.columnsMs.map((ms, column) => Math.max(ms, writes.columnsMs[column] ?? 0));
-  const chart = plotRows < MIN_PLOT_ROWS ? [] : plot(withGaps(worst, watched, period), scale, plotRows, marks.cells);
+  const chart = plotRows < MIN_PLOT_ROWS ? [] : plot(withGaps(worst, isSeen, period), scale, plotRows, marks.cells);
   return {
     title: `apply latency, ${window.title}`,
-    note: `etcd logs only over ${thresholdOf(members)}`,
+    note: members.some(hidesWrites)
+      ? "this version logs few slow writes"
+      : `etcd logs only over ${thresholdOf(members)}`,
     lines: [
       ...chart.map((line, index) => beside(line, marks.legend[index])),
       ...sparks,

@@ -1,13 +1,16 @@
 import type { Member } from "../../store/members.ts";
+import type { Reign } from "../../store/raft.ts";
 import type { Period } from "../../store/windows.ts";
-import { formatAge, NO_TIME } from "../../text/format.ts";
+import { NO_TIME } from "../../text/format.ts";
 import { columnStartMs, steadyPeriod } from "../chart/time-axis.ts";
 import { dim, type Line, merged, type Span, span } from "../line.ts";
 import type { List } from "../list.ts";
+import { nameOf } from "../names.ts";
 import { type Scene, type Size, slowIn } from "../scene.ts";
 import { table, widest } from "../table.ts";
 import { latencySpan } from "../tones.ts";
-import { standingOf } from "./standing.ts";
+import { ago } from "../when.ts";
+import { peersOf, standingOf } from "./standing.ts";
 
 const STRIP = {
   led: span("█", "good"),
@@ -17,7 +20,12 @@ const STRIP = {
   unknown: span(" "),
 } as const;
 
-function stateDuring(member: Member, downSinceMs: number | null, { fromMs, toMs }: Period): Span {
+function stateDuring(
+  member: Member,
+  clusterReigns: readonly Reign[],
+  downSinceMs: number | null,
+  { fromMs, toMs }: Period,
+): Span {
   const run = member.runs.findLast(({ first }) => first.atMs <= toMs);
   if (!run) return STRIP.unknown;
   const endMs = run.end?.atMs ?? (run === member.runs.at(-1) ? downSinceMs : run.lastMs);
@@ -35,16 +43,26 @@ function stateDuring(member: Member, downSinceMs: number | null, { fromMs, toMs 
       : member.raft.role === "leader"
         ? STRIP.led
         : STRIP.followed;
-  return reign.leader === member.id ? STRIP.led : STRIP.followed;
+  // A frozen leader does not learn that it has been replaced.
+  const isOutdated = clusterReigns.some(
+    ({ atMs, term }) => atMs <= fromMs && (term ?? 0) > (reign.term ?? Number.POSITIVE_INFINITY),
+  );
+  return reign.leader !== member.id ? STRIP.followed : isOutdated ? STRIP.unknown : STRIP.led;
 }
 
 function whoLed(scene: Scene, member: Member, columns: number): Line {
   const period = steadyPeriod(scene, columns);
   const { whyDown, sinceMs } = standingOf(scene, member);
+  const reigns = peersOf(scene, member).flatMap(({ streams }) =>
+    streams.flatMap(({ raft }) => raft.reigns.filter(({ atMs }) => atMs >= member.firstMs)),
+  );
   const startOf = (column: number): number => columnStartMs(period, columns, column);
   return merged(
     Array.from({ length: columns }, (_, column) =>
-      stateDuring(member, whyDown === null ? null : sinceMs, { fromMs: startOf(column), toMs: startOf(column + 1) }),
+      stateDuring(member, reigns, whyDown === null ? null : sinceMs, {
+        fromMs: startOf(column),
+        toMs: startOf(column + 1),
+      }),
     ),
   );
 }
@@ -61,7 +79,7 @@ export function memberList(scene: Scene, { width }: Size): List {
     return [span(word, style)];
   };
   const slow = new Map(members.map((member) => [member, slowness(scene, member)]));
-  const nameCell = ({ label }: Member): Line => [span(label, "bold")];
+  const nameCell = (member: Member): Line => [span(nameOf(scene, member), "bold")];
   const { head, row } = table<Member>(
     [
       { head: "member", width: widest(members.map(nameCell), 6, Math.floor(width / 4)), cell: nameCell },
@@ -73,7 +91,7 @@ export function memberList(scene: Scene, { width }: Size): List {
         width: 9,
         align: "right",
         from: 66,
-        cell: ({ lastMs }) => [dim(lastMs === NO_TIME ? "" : `${formatAge(scene.nowMs - lastMs)} ago`)],
+        cell: ({ lastMs }) => [dim(lastMs === NO_TIME ? "" : ago(scene, lastMs))],
       },
       { head: "who led", cell: (member, room) => whoLed(scene, member, room) },
     ],

@@ -20,6 +20,8 @@ const SERIES = [
 ] as const;
 const LEFT = 15;
 const FLOOR_MS = 0.3;
+/** A longer interval spans scrapes that got no answer, which show as a gap. */
+const MAX_DRAWN_MS = 4000;
 
 type Quantile = "p50Ms" | "p99Ms";
 
@@ -33,7 +35,11 @@ function columnsOf(
   const columns = new Array<number | null>(count).fill(null);
   for (const { atMs, sample } of samples) {
     const last = columnOf(period, count, atMs);
-    for (let column = columnOf(period, count, atMs - (sample.intervalMs ?? 0)); column <= last; column++)
+    for (
+      let column = columnOf(period, count, atMs - Math.min(sample.intervalMs ?? 0, MAX_DRAWN_MS));
+      column <= last;
+      column++
+    )
       columns[column] = Math.max(columns[column] ?? 0, sample.latencies[name]?.[quantile] ?? 0);
   }
   return columns;

@@ -1,18 +1,14 @@
-import { subjectById } from "../../diagnose/cluster.ts";
 import { databaseUse } from "../../diagnose/wording.ts";
 import type { Member } from "../../store/members.ts";
-import { formatAge, formatClock, NO_TIME, plural, shortId } from "../../text/format.ts";
+import { formatAge, NO_TIME, plural, shortId } from "../../text/format.ts";
 import { dim, fitting, gap, type Line, span } from "../line.ts";
+import { nameOf, nameOfId, withNames } from "../names.ts";
 import type { Scene, Size } from "../scene.ts";
 import { TONE_STYLE } from "../tones.ts";
-import { ago, isStale, moment } from "../when.ts";
-import { feedOf, withNames } from "./events.ts";
+import { ago, isStale, moment, stamp } from "../when.ts";
+import { feedOf } from "./events.ts";
 import type { Picture } from "./pane.ts";
-import { standingOf } from "./standing.ts";
-
-export function nameOfId({ snapshot }: Scene, id: string): string {
-  return subjectById(snapshot.diagnosis, id).member?.label ?? shortId(id);
-}
+import { hasClosedPort, standingOf } from "./standing.ts";
 
 function size(voters: readonly string[], learners: readonly string[]): Line {
   if (voters.length === 0) return [dim("voters unknown")];
@@ -35,7 +31,14 @@ function memberParts(scene: Scene, member: Member): Line[] {
   const { role, term, leader, voters, learners, roleIsFromMetrics } = member.raft;
   const badge = span(word.toUpperCase(), style);
   if (whyDown !== null && sinceMs !== null)
-    return [[badge, span(` since ${moment(scene, sinceMs)}, ${ago(scene, sinceMs)}: ${whyDown}`)]];
+    return [
+      [
+        badge,
+        span(`${sinceMs > NO_TIME ? ` since ${moment(scene, sinceMs)}, ${ago(scene, sinceMs)}` : ""}: ${whyDown}`),
+      ],
+    ];
+  if (hasClosedPort(member) && word !== "starting")
+    return [[badge, span(" when last logged, but its metrics port is closed")]];
   if (word === "unknown") {
     const hasMetrics = scene.snapshot.status.mode !== "live" || scene.snapshot.status.hasMetrics;
     return [
@@ -66,7 +69,7 @@ function clusterParts(scene: Scene): Line[] {
     (a, b) =>
       (b.raft.term ?? 0) - (a.raft.term ?? 0) || Number(b.raft.leader !== null) - Number(a.raft.leader !== null),
   )[0];
-  if (!latest) return [[span("every member is stopped", "failure")]];
+  if (!latest) return [[span("no member is running", "failure")]];
   const { leader, term, voters, learners, role } = latest.raft;
   const reign = running
     .flatMap(({ streams }) => streams.flatMap(({ raft }) => raft.reigns))
@@ -92,7 +95,7 @@ function clusterParts(scene: Scene): Line[] {
 function roles(scene: Scene): Line[] {
   return scene.members.map((member) => {
     const { word, style } = standingOf(scene, member);
-    return [span(`${member.label} `), span(word, style)];
+    return [span(`${nameOf(scene, member)} `), span(word, style)];
   });
 }
 
@@ -102,7 +105,7 @@ function transitions(scene: Scene): Line[] {
     .filter(({ item }) => item.type === "raft" || item.type === "lifecycle")
     .slice(0, 8)
     .map(({ member, item }) => [
-      dim(`${formatClock(item.atMs)} ${scene.members.length > 1 ? `${member.label} ` : ""}`),
+      dim(`${stamp(scene, item.atMs)} ${scene.members.length > 1 ? `${nameOf(scene, member)} ` : ""}`),
       span(withNames(scene, item.text), item.tone === "plain" || item.tone === "good" ? "dim" : TONE_STYLE[item.tone]),
     ]);
 }
@@ -116,7 +119,7 @@ export function raftPicture(scene: Scene, { width, height }: Size): Picture {
   );
   const summary =
     clusters.length > 1
-      ? [[span(`${clusters.length} clusters`, "bold")], [dim("m picks a member")]]
+      ? [[span(`${clusters.length} clusters`, "bold"), span(", each as last logged")], [dim("m picks a member")]]
       : clusterParts(scene);
   const lines = [fitting(only && members.length === 1 ? memberParts(scene, only) : summary, room)];
   // A tall raft pane stands beside the members pane, which has their roles.

@@ -1,4 +1,5 @@
 import type { Finding } from "../../diagnose/finding.ts";
+import { REFUSED } from "../../sources/metrics-fetch.ts";
 import type { Member } from "../../store/members.ts";
 import { whyStopped } from "../../store/news.ts";
 import { isFailure, wasServing } from "../../store/runs.ts";
@@ -18,6 +19,15 @@ function ongoingFault({ findings }: Scene, member: Member, cause: Finding["cause
   return findings.findLast((found) => found.ongoing && found.cause === cause && found.subject?.member === member);
 }
 
+export function peersOf({ snapshot }: Scene, member: Member): readonly Member[] {
+  return snapshot.diagnosis.clusters.find(({ members }) => members.includes(member))?.members ?? [];
+}
+
+/** Its endpoint has never answered, so this may as well be the wrong port as a dead process. */
+export function hasClosedPort({ metrics }: Member): boolean {
+  return metrics?.problem === REFUSED && !metrics.latest;
+}
+
 export function standingOf(scene: Scene, member: Member): Standing {
   const run = member.runs.at(-1);
   if (run?.end)
@@ -34,16 +44,16 @@ export function standingOf(scene: Scene, member: Member): Standing {
       word: "DOWN",
       style: "failure",
       sinceMs: down.startMs,
-      whyDown: "its peers lost it, and its log just ends",
+      whyDown: "it vanished, and logged no stop",
     };
   const { role, roleSinceMs: sinceMs, term } = member.raft;
   const alive = { sinceMs, whyDown: null };
   if (run?.sawStart && !wasServing(run) && run.leaderMs === null)
     return { word: "starting", style: "warning", sinceMs: run.first.atMs, whyDown: null };
   if (ongoingFault(scene, member, "partition")) return { ...alive, word: "CUT OFF", style: "failure" };
+  if (role !== "unknown" && hasClosedPort(member)) return { ...alive, word: `${role}?`, style: "warning" };
   if (role === "leader") {
-    const peers = scene.snapshot.diagnosis.clusters.find(({ members }) => members.includes(member))?.members ?? [];
-    const isDeposed = peers.some(
+    const isDeposed = peersOf(scene, member).some(
       ({ raft }) =>
         raft.leader !== null && raft.leader !== member.id && (raft.term ?? 0) > (term ?? Number.POSITIVE_INFINITY),
     );

@@ -2,11 +2,11 @@ import { milestonesOf } from "../../diagnose/wording.ts";
 import { figuresOf } from "../../store/members.ts";
 import { whyStopped } from "../../store/news.ts";
 import { isFailure, type Run } from "../../store/runs.ts";
-import { formatAge, formatSpan, plural } from "../../text/format.ts";
+import { formatAge, formatSpan, NO_TIME, plural } from "../../text/format.ts";
 import { BLANK, dim, fit, gap, joined, type Line, paragraph, span } from "../line.ts";
 import { stepLines } from "../pages/next-steps.ts";
 import type { Scene, Size } from "../scene.ts";
-import { moment } from "../when.ts";
+import { isStale, moment } from "../when.ts";
 import type { Picture } from "./pane.ts";
 
 export function checklist(scene: Scene, run: Run): Line[] {
@@ -14,12 +14,22 @@ export function checklist(scene: Scene, run: Run): Line[] {
   const stuckAt = milestones.findIndex(({ isReached }) => !isReached);
   return milestones.map(({ name, isReached, atMs }, index) => {
     const time =
-      atMs === null ? "" : index === 0 ? moment(scene, atMs) : `+${formatSpan(Math.max(0, atMs - run.first.atMs))}`;
+      atMs === null || run.first.atMs === NO_TIME
+        ? ""
+        : index === 0
+          ? moment(scene, atMs)
+          : `+${formatSpan(Math.max(0, atMs - run.first.atMs))}`;
     if (isReached) return [span("✓ ", "good"), ...fit([span(name)], 15), dim(time)];
     if (index > stuckAt) return [dim(`○ ${name}`)];
     const [mark, style, state] = run.end
       ? (["✗", "failure", "never reached"] as const)
-      : (["○", "warning", `waiting for ${formatAge(scene.nowMs - run.first.atMs)}`] as const);
+      : ([
+          "○",
+          "warning",
+          isStale(scene, scene.members) || run.first.atMs === NO_TIME
+            ? "not reached by the last line"
+            : `waiting for ${formatAge(scene.nowMs - run.first.atMs)}`,
+        ] as const);
     return [...fit([span(`${mark} ${name}`, style)], 17), span(state, style)];
   });
 }
@@ -38,7 +48,10 @@ export function startupPicture(scene: Scene, { width, height }: Size): Picture |
   if (run.blocked && !run.end)
     lines.push(...paragraph(run.blocked.reason, room, "warning", [span("blocked: ", "bold")], 2));
   if (ended) {
-    const lead = span(`${isFailure(ended) ? "last error" : "last stop"}, ${moment(scene, ended.atMs)}: `, "bold");
+    const lead = span(
+      `${isFailure(ended) ? "last error" : "last stop"}${ended.atMs > NO_TIME ? `, ${moment(scene, ended.atMs)}` : ""}: `,
+      "bold",
+    );
     const style = isFailure(ended) ? "failure" : "warning";
     const rows = Math.max(1, Math.min(4, height - lines.length - 2));
     lines.push(

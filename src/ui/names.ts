@@ -1,0 +1,38 @@
+import type { Member } from "../store/members.ts";
+import { shortId } from "../text/format.ts";
+import type { Scene } from "./scene.ts";
+
+const LONG_NAME = 16;
+
+/** Generated node names differ only at their end, so a long beginning that all share is left out. */
+export function nameOf({ snapshot }: Scene, { label }: Member): string {
+  const { members } = snapshot.diagnosis;
+  if (members.length < 2 || label.length <= LONG_NAME) return label;
+  const wordStarts = Array.from(label.matchAll(/[-._]/g), ({ index }) => index + 1);
+  const shared = wordStarts.filter((start) => members.every((other) => other.label.startsWith(label.slice(0, start))));
+  // The last shared word stays, as in "master-2".
+  const from = shared.at(-2);
+  return from === undefined ? label : `…${label.slice(from)}`;
+}
+
+export function nameOfId(scene: Scene, id: string): string {
+  const member = scene.snapshot.diagnosis.members.find((candidate) => candidate.id === id);
+  return member ? nameOf(scene, member) : shortId(id);
+}
+
+/** A member's log knows its peers only by ID. Their own logs give their names. */
+export function withNames(scene: Scene, text: string): string {
+  const { members } = scene.snapshot.diagnosis;
+  if (members.length < 2) return text;
+  return text.replace(/\b[0-9a-f]{8}\b/g, (short) =>
+    nameOfId(scene, members.find(({ id }) => id?.startsWith(short))?.id ?? short),
+  );
+}
+
+/** A sentence of the diagnosis, with the short names. */
+export function withShortNames(scene: Scene, text: string): string {
+  return scene.snapshot.diagnosis.members.reduce(
+    (short, member) => short.replaceAll(member.label, () => nameOf(scene, member)),
+    text,
+  );
+}
