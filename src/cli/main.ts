@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
-import { setFlagsFromString } from "node:v8";
 import { CommanderError } from "commander";
 import { InputError } from "../sources/errors.ts";
 import { explainError } from "./explain-error.ts";
+import { keepHeapSmall } from "./memory.ts";
 import { endQuietlyOnClosedPipe, flushed } from "./output.ts";
 import { buildProgram, COMMAND_NAMES, type CommandName } from "./program.ts";
 
@@ -47,8 +47,7 @@ async function main(): Promise<number> {
   return exitCode;
 }
 
-// On a host with much memory V8 lets garbage grow to four times the live heap, and etcd may need that memory more.
-if (!("bun" in process.versions)) setFlagsFromString("--heap-growing-percent=50");
+keepHeapSmall();
 endQuietlyOnClosedPipe();
 process.on("uncaughtException", (error) => process.exit(fail(error)));
 const exitCode = await main().catch(fail);

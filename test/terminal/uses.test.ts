@@ -1,6 +1,6 @@
 import { appendFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { readFixture, tempFolder, writeFile } from "../helpers/files.ts";
+import { fixture, readFixture, tempFolder, writeFile } from "../helpers/files.ts";
 import { slowRead } from "../helpers/slow-lines.ts";
 import { etcdscope, hasVirtualTerminal, inTerminal } from "../helpers/terminal.ts";
 
@@ -50,6 +50,39 @@ describe.runIf(hasVirtualTerminal())("in a real terminal", () => {
     await terminal.shows(/paused .*10:43:41Z[\s\S]*SLOW DISK/);
     terminal.type("++++++ ");
     expect(await terminal.shows(/ended .*100%[\s\S]*44 slow requests/)).toContain("whole log");
+  });
+
+  test("a large file shows progress while it is read, and keys work meanwhile", async () => {
+    const lines = Array.from({ length: 60_000 }, (_, index) => slowRead(index, `/registry/pods/a/${index}`, 200));
+    const terminal = inTerminal(etcdscope("replay", writeFile(`${tempFolder()}/etcd.log`, lines.join(""))));
+    terminal.type("?");
+    await terminal.shows("─ help");
+    terminal.type("\u001b");
+    await terminal.shows("worst keys");
+    expect(terminal.output).toMatch(/ reading.*\d+%/);
+  });
+
+  test("a pipe that stays open plays forward only, and says so", async () => {
+    const terminal = inTerminal(`tail -n +1 -f ${stallLog()} | ${etcdscope("replay", "--speed", "0.25")}`);
+    await terminal.shows("─ raft");
+    terminal.type("\u001b[D");
+    expect(await terminal.shows("a pipe can only be played forward")).not.toContain("%");
+  });
+
+  test("a cluster's panes, members, groups and incidents are a key away", async () => {
+    const terminal = inTerminal(etcdscope(fixture("faults/partition-leader")));
+    await terminal.shows(/3 members[\s\S]*PARTITION/);
+    for (const [keys, shown] of [
+      ["r", /worst resources[\s\S]* secrets /],
+      ["\t", /─ incidents[\s\S]*> .*partition/],
+      ["\r", /partition on m1[\s\S]*Timeline/],
+      ["\t", /who led[\s\S]*m1 .*█+!+/],
+      ["\t", /─ events[\s\S]*m1 follows m2/],
+      ["m", /^m1 \(1 of 3\)/],
+    ]) {
+      terminal.type(keys);
+      expect(await terminal.shows(shown)).toContain("q quit");
+    }
   });
 
   test("a replay of something that is no etcd log ends with one line", async () => {
