@@ -49,6 +49,6 @@ test("the manual has every option and every key", () => {
   const options = buildProgram(async () => {}).commands.flatMap((command) => command.options.map(({ long }) => long));
   const documented = readFileSync(join(ROOT, "docs/commands.md"), "utf8").matchAll(/^\| `(--[a-z-]+)/gm);
   expect(new Set([...documented].map(([, flag]) => flag))).toEqual(new Set(options));
-  const screen = readFileSync(join(ROOT, "docs/screen.md"), "utf8");
+  const screen = readFileSync(join(ROOT, "docs/screen.md"), "utf8").replace(/ +/g, " ");
   for (const { label, help } of KEY_TABLE) expect(screen).toContain(`| \`${label}\` | ${help} |`);
 });

@@ -32,7 +32,6 @@ export async function showOnScreen(
   const stopAlone = (): void => suspend(process.pid);
   /** With no shell to bring it back, the kernel ignores the stop, so the screen is taken again either way. */
   const suspend = (target: number): void => {
-    screen.hold();
     release();
     process.off("SIGTSTP", stopAlone);
     process.kill(target, "SIGTSTP");
@@ -48,7 +47,7 @@ export async function showOnScreen(
   const screen = mount(
     { session, size: terminal.size, appearance, deadline: leaseDeadlineOf(options), onProgram },
     terminal.keyboard,
-    print,
+    (text) => terminal.draw(text),
   );
   process.stdout.on("resize", repaint);
   process.on("SIGTSTP", stopAlone);
@@ -56,9 +55,8 @@ export async function showOnScreen(
     await Promise.race([run(), screen.failure]);
   } finally {
     process.stdout.off("resize", repaint);
-    screen.hold();
-    screen.unmount();
     release();
+    screen.unmount();
   }
   const words = partingWords(diagnose(session.state), { width: textWidth(), color: appearance.color });
   print(appearance.ascii ? toAscii(words) : words);

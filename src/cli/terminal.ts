@@ -38,6 +38,11 @@ export class Terminal {
     this.isTaken = true;
   }
 
+  /** Ink draws once more as it unmounts, which must not land on the shell's screen. */
+  draw(text: string): void {
+    if (this.isTaken) process.stdout.write(text);
+  }
+
   /** Safe to call twice, and while the process is exiting. */
   release(): void {
     if (!this.isTaken) return;

@@ -12,7 +12,6 @@ const ERASE_REST = "\u001b[K";
 export class FrameWriter extends Writable {
   private frame: readonly string[] = [];
   private shown: readonly (string | undefined)[] = [];
-  private isOn = true;
 
   constructor(
     private readonly send: (text: string) => void,
@@ -36,16 +35,9 @@ export class FrameWriter extends Writable {
   reset(size: Size): void {
     this.size = size;
     this.shown = [];
-    this.isOn = true;
-  }
-
-  /** While the terminal belongs to someone else. */
-  hold(): void {
-    this.isOn = false;
   }
 
   private flush(): void {
-    if (!this.isOn) return;
     const { width, height } = this.size;
     const rows = Array.from({ length: height }, (_, row) => this.frame[row] ?? "");
     const changes = rows.map((text, row) => {

@@ -8,7 +8,6 @@ import type { Size } from "./scene.ts";
 export interface Mounted {
   /** Draws every row again, at this size. */
   readonly repaint: (size: Size) => void;
-  readonly hold: () => void;
   /** Rejects if drawing throws. */
   readonly failure: Promise<unknown>;
   readonly unmount: () => void;
@@ -35,7 +34,6 @@ export function mount(
       writer.reset(size);
       ink.rerender(app(size));
     },
-    hold: () => writer.hold(),
     failure: ink.waitUntilExit(),
     unmount: () => ink.unmount(),
   };

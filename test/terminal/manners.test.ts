@@ -40,7 +40,7 @@ describe.runIf(hasVirtualTerminal())("in a real terminal", () => {
       `${tempFolder()}/crash.cjs`,
       'process.on("SIGUSR2", () => { throw new Error("boom"); });',
     );
-    const { terminal, pid } = await started({ NODE_OPTIONS: `--require ${preload}` });
+    const { terminal, pid } = await started({ CI: "true", NODE_OPTIONS: `--require ${preload}` });
     process.kill(pid, "SIGUSR2");
     expect(await terminal.shows("exit 2")).toContain("etcdscope: internal error: boom");
     expectRestored(terminal);
