@@ -33,7 +33,7 @@ export class LiveSession extends Session {
     private readonly observer?: Observer,
   ) {
     super();
-    this.state = newState(range);
+    this.state = newState(range, { keepsHistory: !observer });
     for (const source of sources)
       this.statuses.set(source, { status: { state: "loading", doneBytes: 0, totalBytes: null }, sinceMs: Date.now() });
   }

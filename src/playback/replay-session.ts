@@ -51,7 +51,7 @@ export class ReplaySession extends Session {
     private readonly observer?: Observer,
   ) {
     super();
-    this.timeline = new Timeline(recordings, range);
+    this.timeline = new Timeline(recordings, range, !observer);
     this.empty = structuredClone(this.timeline.state);
     this.seeking =
       (["forward", "slow"] as const).find((kind) => recordings.some(({ seeking }) => seeking === kind)) ?? "fast";

@@ -33,9 +33,11 @@ export class Timeline {
   private checkpoints: Checkpoint[] = [];
   private sliceStartedAt = 0;
 
+  /** `isForScreen`: printed lines need neither windows of time nor checkpoints to seek from. */
   constructor(
     recordings: readonly Recording[],
     private readonly range: TimeRange,
+    private readonly isForScreen = true,
   ) {
     const streams = [...new Set(recordings.map(({ log }) => log.stream.key))];
     this.cursors = streams.map((key) =>
@@ -45,7 +47,7 @@ export class Timeline {
       ),
     );
     this.totalBytes = recordings.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
-    this.state = newState(range);
+    this.state = newState(range, { keepsHistory: isForScreen });
     this.addCheckpoint();
   }
 
@@ -108,7 +110,7 @@ export class Timeline {
           )
         : this.cursorOver(files, () => true),
     );
-    this.state = newState(this.range);
+    this.state = newState(this.range, { keepsHistory: this.isForScreen });
     this.reachedMs = NO_TIME;
     this.readBytes = 0;
     this.checkpoints = [];
@@ -138,7 +140,7 @@ export class Timeline {
     do {
       const dueBytes = this.readBytes + everyBytes;
       await this.advance(Number.POSITIVE_INFINITY, () => shouldStop() || this.readBytes >= dueBytes, undefined, onLine);
-      if (this.nextMs !== null) this.addCheckpoint();
+      if (this.nextMs !== null && this.isForScreen) this.addCheckpoint();
     } while (this.nextMs !== null && !shouldStop());
   }
 

@@ -182,7 +182,7 @@ export function seek(): Promise<Result[]> {
       await sleep(500);
     }
     const worstMs = Math.max(...delaysMs);
-    const figure = `${Math.round(median(delaysMs))} ms (worst ${Math.round(worstMs)}), after ${(indexMs / 1000).toFixed(1)} s of first reading`;
+    const figure = `${Math.round(median(delaysMs))} ms (worst ${Math.round(worstMs)}), after ${(indexMs / 1000).toFixed(1)} s of first reading; ${Math.round(residentMbOf(terminal.pid))} MB`;
     return [{ work: "a seek in 200 MB", figure, target: "1 s", isMet: worstMs <= 1000 }];
   });
 }
