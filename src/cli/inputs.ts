@@ -12,6 +12,7 @@ import { fileRecordings, pipeRecording, type Recording } from "../sources/record
 import type { Source } from "../sources/source.ts";
 import { sshFiles } from "../sources/ssh-files.ts";
 import { SshShell } from "../sources/ssh-shell.ts";
+import { listInBrief } from "../text/format.ts";
 import { explainError } from "./explain-error.ts";
 import { metricsUrlsOf, type Options } from "./options.ts";
 
@@ -97,7 +98,7 @@ export async function openInputs(args: readonly string[], options: Options): Pro
     ...opened.map(({ name }) => name),
   ];
   return {
-    name: names.length > 2 ? `${names[0]} and ${names.length - 1} more` : names.join(" and "),
+    name: listInBrief(names),
     isCapture: podLogs === undefined && !isRemote,
     endpoints: metricsUrlsOf(options).flatMap((url) =>
       isRemote ? shells.map((shell) => remoteEndpoint(shell, url)) : localEndpoint(url),

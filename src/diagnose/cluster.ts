@@ -1,4 +1,5 @@
 import type { Member } from "../store/members.ts";
+import { reignsOf } from "../store/members.ts";
 import { currentSpells } from "../store/slowness.ts";
 import { shortId } from "../text/format.ts";
 import type { MemberSpell, Subject } from "./finding.ts";
@@ -82,7 +83,7 @@ export function sum<Item>(items: readonly Item[], value: (item: Item) => number)
 
 /** The leader that a member knew of at a time, if its log says. */
 export function leaderAt(member: Member, atMs: number): string | null {
-  return member.streams.flatMap(({ raft }) => raft.reigns).findLast((reign) => reign.atMs <= atMs)?.leader ?? null;
+  return reignsOf([member]).findLast((reign) => reign.atMs <= atMs)?.leader ?? null;
 }
 
 /** A quiet member may be alive too, but only a later line from the same process proves it. */

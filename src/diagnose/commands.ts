@@ -5,6 +5,10 @@ import type { NextStep } from "./finding.ts";
 export const ETCDCTL_SETUP =
   "export ETCDCTL_CACERT=/etc/kubernetes/pki/etcd/ca.crt ETCDCTL_CERT=/etc/kubernetes/pki/etcd/healthcheck-client.crt ETCDCTL_KEY=/etc/kubernetes/pki/etcd/healthcheck-client.key";
 
+export function usesEtcdctl(steps: readonly NextStep[]): boolean {
+  return steps.some(({ command }) => command?.includes("etcdctl"));
+}
+
 export const MEASURE: NextStep = {
   advice: "Measure the true sync times, which tell disk from CPU.",
   command: "etcdscope --metrics",

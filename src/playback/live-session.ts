@@ -3,7 +3,7 @@ import type { StoreEvent } from "../parse/events.ts";
 import { FileParser } from "../parse/file-parser.ts";
 import type { MetricsEndpoint } from "../sources/metrics-fetch.ts";
 import type { Source, SourceStatus } from "../sources/source.ts";
-import { metricsNotes } from "../store/metrics.ts";
+import { endpointNotes } from "../store/input-notes.ts";
 import { type Observer, reduce } from "../store/reducer.ts";
 import { newState, type State, type TimeRange } from "../store/state.ts";
 import { HOUR_MS, NO_TIME, SECOND_MS } from "../text/format.ts";
@@ -89,7 +89,7 @@ export class LiveSession extends Session {
         mode: "live",
         paused: this.frozen !== null,
         sources,
-        metricsNotes: state.streams.flatMap(({ ref, metrics }) => (metrics ? metricsNotes(ref.key, metrics) : [])),
+        metricsNotes: endpointNotes(state),
         hasMetrics: this.endpoints.length > 0,
       },
       openedMs: this.openedMs,

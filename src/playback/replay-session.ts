@@ -130,7 +130,7 @@ export class ReplaySession extends Session {
         seeking: this.seeking,
         marks,
       },
-      openedMs: phase === "ended" ? this.nowMs : null,
+      openedMs: null,
       notice: this.notice?.text ?? null,
     };
   }

@@ -31,7 +31,7 @@ export interface Snapshot {
   readonly state: State;
   readonly diagnosis: Diagnosis;
   readonly status: LiveStatus | ReplayStatus;
-  /** The time at which the history had been read, from which the opening window is chosen. Null until then. */
+  /** When a watch had read its history, from which the opening window is chosen. Null until then, and in a replay. */
   readonly openedMs: number | null;
   /** A passing message, such as that a gap was skipped. */
   readonly notice: string | null;

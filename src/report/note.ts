@@ -1,4 +1,5 @@
-import { ETCDCTL_SETUP } from "../diagnose/commands.ts";
+import { sum } from "../diagnose/cluster.ts";
+import { ETCDCTL_SETUP, usesEtcdctl } from "../diagnose/commands.ts";
 import { type ClusterDiagnosis, type Diagnosis, urgencyOf } from "../diagnose/diagnose.ts";
 import { causeTitle } from "../diagnose/finding.ts";
 import type { LeaseDeadline } from "../diagnose/impact.ts";
@@ -97,7 +98,7 @@ function comparison(clusters: readonly ClusterDiagnosis[]): Block {
     const figures = cluster.members.map(figuresOf);
     const total = (name: "slowRequests" | "slowFsyncs"): string =>
       figureText({
-        count: figures.reduce((count, figure) => count + figure[name].count, 0),
+        count: sum(figures, (figure) => figure[name].count),
         maxMs: Math.max(...figures.map((figure) => figure[name].maxMs)),
       });
     const verdict = cluster.verdict
@@ -118,8 +119,8 @@ function comparison(clusters: readonly ClusterDiagnosis[]): Block {
 function inputBlocks(state: State, diagnosis: Diagnosis): Block[] {
   const { lines, skippedLines, damagedLines } = state.input;
   const { sinceMs, untilMs } = state.range;
-  const usesEtcdctl = diagnosis.findings.some(
-    ({ nextSteps, severity }) => severity !== "info" && nextSteps.some(({ command }) => command?.includes("etcdctl")),
+  const needsSetup = diagnosis.findings.some(
+    ({ nextSteps, severity }) => severity !== "info" && usesEtcdctl(nextSteps),
   );
   const items = [
     `${plural(lines, "line")} (${skippedLines} not etcd's, ${damagedLines} damaged), ${spanOf(diagnosis.members)}.`,
@@ -137,7 +138,7 @@ function inputBlocks(state: State, diagnosis: Diagnosis): Block[] {
       type: "list",
       items: [
         ...items,
-        ...(usesEtcdctl
+        ...(needsSetup
           ? [{ text: "On a kubeadm host, give etcdctl its certificates first:", command: ETCDCTL_SETUP }]
           : []),
       ],

@@ -1,6 +1,6 @@
 import { dirname } from "node:path/posix";
 import { setTimeout as sleep } from "node:timers/promises";
-import { listInWords } from "../text/format.ts";
+import { listInBrief, listInWords } from "../text/format.ts";
 import { Catalogue } from "./catalogue.ts";
 import { DisconnectedError, type InputError, PermissionError } from "./errors.ts";
 import type { FileSystem } from "./file-system.ts";
@@ -32,10 +32,7 @@ export class FileSource implements Source {
     private readonly lateAfterMs = LATE_AFTER_MS,
   ) {
     this.catalogue = new Catalogue(files, locators);
-    this.name =
-      locators.length > 2
-        ? `${locators[0]?.name} and ${locators.length - 1} more`
-        : listInWords(locators.map(({ name }) => name));
+    this.name = listInBrief(locators.map(({ name }) => name));
   }
 
   async check(): Promise<void> {
@@ -64,8 +61,9 @@ export class FileSource implements Source {
     const tailer = new Tailer(this.files, receiver, (bytes) => {
       signal.throwIfAborted();
       doneBytes += bytes;
+      if (!isCatchingUp) return;
       const totalBytes = this.found.reduce((sum, file) => sum + (file.onlyContinues ? 0 : file.entry.sizeBytes), 0);
-      if (isCatchingUp) receiver.status({ state: "loading", doneBytes, totalBytes });
+      receiver.status({ state: "loading", doneBytes, totalBytes });
     });
     let alarm = new AbortController();
     const wake = (): void => alarm.abort();

@@ -18,5 +18,9 @@ export function inputNotes(state: State, members: readonly Member[]): string[] {
         );
     }
   }
-  return [...notes, ...state.streams.flatMap(({ ref, metrics }) => (metrics ? metricsNotes(ref.key, metrics) : []))];
+  return [...notes, ...endpointNotes(state)];
+}
+
+export function endpointNotes(state: State): string[] {
+  return state.streams.flatMap(({ ref, metrics }) => (metrics ? metricsNotes(ref.key, metrics) : []));
 }

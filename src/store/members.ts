@@ -1,6 +1,6 @@
 import { NO_TIME, shortId } from "../text/format.ts";
 import type { Metrics } from "./metrics.ts";
-import type { RaftRole } from "./raft.ts";
+import type { RaftRole, Reign } from "./raft.ts";
 import type { Run } from "./runs.ts";
 import { addToFigure, type Figure } from "./slowness.ts";
 import type { Database, State, Stream } from "./state.ts";
@@ -178,9 +178,17 @@ export function figuresOf(member: Member): MemberFigures {
   return figures;
 }
 
+export function reignsOf(members: readonly Member[]): Reign[] {
+  return members.flatMap(({ streams }) => streams.flatMap(({ raft }) => raft.reigns));
+}
+
+export function lastLineMs(members: readonly Member[]): number {
+  return Math.max(NO_TIME, ...members.map(({ lastMs }) => lastMs));
+}
+
 /** The latest time that the state knows of: a tick's while following, else the last line's. */
 export function nowOf(state: State, members: readonly Member[]): number {
-  const nowMs = Math.max(state.tickMs, ...members.map(({ lastMs }) => lastMs));
+  const nowMs = Math.max(state.tickMs, lastLineMs(members));
   return Math.min(nowMs, state.range.untilMs ?? nowMs);
 }
 

@@ -77,6 +77,11 @@ export function listInWords(items: readonly string[]): string {
   return items.length < 2 ? items.join("") : `${items.slice(0, -1).join(", ")} and ${items.at(-1)}`;
 }
 
+/** Two in full; of more, the first and a count. */
+export function listInBrief(items: readonly string[]): string {
+  return items.length > 2 ? `${items[0]} and ${items.length - 1} more` : listInWords(items);
+}
+
 export function shortId(id: string): string {
   return id.slice(0, 8);
 }

@@ -31,6 +31,11 @@ export interface List {
 /** The selection's mark, left of every row. */
 export const GUTTER = 2;
 
+/** For a row that stands for one log line: Enter and `l` both show it. */
+export function leadsTo(line: LineRef): Pick<Row, "page" | "lines"> {
+  return { page: { kind: "lines", lines: [line] }, lines: () => [line] };
+}
+
 /** Rows for a page. Text is numbered by its place, which is all that a selection needs of it. */
 export function rowsOf(parts: readonly (Line | Row)[]): Row[] {
   return parts.map((part, index) => ("id" in part ? part : { id: `text ${index}`, line: () => part }));

@@ -1,5 +1,6 @@
 import type { Snapshot } from "../playback/session.ts";
 import type { Member } from "../store/members.ts";
+import { lastLineMs } from "../store/members.ts";
 import { endOf } from "../store/requests.ts";
 import type { Period } from "../store/windows.ts";
 import { formatDateTime, HOUR_MS, MINUTE_MS, NO_TIME, SECOND_MS } from "../text/format.ts";
@@ -34,13 +35,13 @@ function windowByItself({ status, diagnosis, openedMs }: Snapshot): WindowName {
     if (status.phase === "ended") return "all";
     return status.paused || status.speed <= FAST_REPLAY || !hasLasted("1m") ? "1m" : hasLasted("5m") ? "15m" : "5m";
   }
-  const lastMs = Math.max(NO_TIME, ...members.map((member) => member.lastMs));
-  if (lastMs === NO_TIME) return members.some(({ metrics }) => metrics) ? "5m" : "all";
+  const lastMs = lastLineMs(members);
+  const [slowMs, hasMetrics] = [lastSlowMs(members), members.some(({ metrics }) => metrics)];
+  if (lastMs === NO_TIME) return hasMetrics ? "5m" : "all";
   const opened = openedMs ?? nowMs;
   const harmful = findings.findLast(({ severity, startMs }) => severity !== "info" && startMs > opened - HOUR_MS);
-  const troubleMs = harmful?.startMs ?? Math.max(lastSlowMs(members), findings.at(-1)?.endMs ?? NO_TIME);
-  const hasMetrics = members.some(({ metrics }) => metrics);
-  const shownMs = lastSlowMs(members) > opened || hasMetrics ? opened : troubleMs || lastMs;
+  const troubleMs = harmful?.startMs ?? Math.max(slowMs, findings.at(-1)?.endMs ?? NO_TIME);
+  const shownMs = slowMs > opened || hasMetrics ? opened : troubleMs || lastMs;
   const name = (["5m", "15m", "1h"] as const).find((one) => shownMs > opened - LENGTHS_MS[one] * 0.9) ?? "all";
   return hasLasted("1m") ? name : "1m";
 }
@@ -54,7 +55,7 @@ export function windowOf(snapshot: Snapshot, members: readonly Member[], chosen:
     snapshot.state.range.sinceMs ?? NO_TIME,
     Math.min(nowMs, ...timed.map((one) => one.firstMs)),
   );
-  const lastMs = Math.max(firstMs, ...timed.map((member) => member.lastMs));
+  const lastMs = Math.max(firstMs, lastLineMs(timed));
   // Stretching the axis to now would squeeze an old log into one column.
   const endsNow = nowMs - lastMs <= Math.max(MINUTE_MS, lastMs - firstMs);
   const toMs = endsNow ? nowMs : lastMs;

@@ -1,8 +1,9 @@
 import type { Severity } from "../diagnose/finding.ts";
 import type { Tone } from "../store/feed.ts";
+import type { Figure } from "../store/slowness.ts";
 import { formatDuration, SECOND_MS } from "../text/format.ts";
 import type { Style } from "../text/style.ts";
-import { type Span, span } from "./line.ts";
+import { dim, type Line, type Span, span } from "./line.ts";
 
 export const SEVERITY_STYLE: Readonly<Record<Severity, Style>> = {
   info: "bold",
@@ -31,4 +32,8 @@ export function latencyStyle(ms: number, below: Style = "plain"): Style {
 
 export function latencySpan(ms: number): Span {
   return span(formatDuration(ms), latencyStyle(ms));
+}
+
+export function figureLine({ count, maxMs }: Readonly<Figure>, ifNone: string): Line {
+  return count === 0 ? [dim(ifNone)] : [span(String(count)), dim(", max "), latencySpan(maxMs)];
 }

@@ -1,6 +1,8 @@
+import type { Incident } from "../diagnose/diagnose.ts";
 import type { Cause, Finding } from "../diagnose/finding.ts";
 import { STALL_OVER_AFTER_MS } from "../diagnose/stalls.ts";
 import type { Member } from "../store/members.ts";
+import { lastLineMs } from "../store/members.ts";
 import { DAY_MS, formatAge, formatClock, formatDateTime, MINUTE_MS, NO_TIME } from "../text/format.ts";
 import type { Scene } from "./scene.ts";
 
@@ -10,10 +12,6 @@ const STALE_AFTER_MS = 15 * MINUTE_MS;
 const EARLIEST_REAL_MS = Date.UTC(2013, 0);
 /** No line says that these are over; they only stop being logged. */
 const NEVER_CLEARED: readonly Cause[] = ["tls", "clock-drift", "cluster-id-mismatch"];
-
-export function lastLineMs(members: readonly Member[]): number {
-  return Math.max(NO_TIME, ...members.map(({ lastMs }) => lastMs));
-}
 
 /** A watch whose `--until` has passed: the screen's now is not the present. */
 export function isHalted({ snapshot: { status, state } }: Scene): boolean {
@@ -52,6 +50,10 @@ function witnessesOf({ snapshot: { diagnosis } }: Scene, found: Finding): readon
 
 export function isCurrent(scene: Scene, found: Finding): boolean {
   return found.ongoing && !isStale(scene, witnessesOf(scene, found));
+}
+
+export function isIncidentCurrent(scene: Scene, { occurrences }: Incident): boolean {
+  return occurrences.some((found) => isCurrent(scene, found));
 }
 
 /** Whether a finding is going on, or how long ago it was. */

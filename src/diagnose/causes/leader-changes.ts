@@ -1,3 +1,4 @@
+import { reignsOf } from "../../store/members.ts";
 import type { Reign } from "../../store/raft.ts";
 import { formatDuration, SECOND_MS } from "../../text/format.ts";
 import { type Cluster, groupBy, isWithin, subjectById } from "../cluster.ts";
@@ -14,9 +15,7 @@ export interface LeaderChange extends Reign {
 
 /** The first leader that a process learns of is no change. */
 export function leaderChangesOf(cluster: Cluster): LeaderChange[] {
-  const reigns = cluster.members
-    .flatMap((member) => member.streams.flatMap(({ raft }) => raft.reigns))
-    .sort((a, b) => a.atMs - b.atMs);
+  const reigns = reignsOf(cluster.members).sort((a, b) => a.atMs - b.atMs);
   return [...groupBy(reigns, ({ term, leader }) => `${term} ${leader}`).values()].flatMap((views) => {
     const [first] = views;
     // A member that only lost touch for a while learns of the same leader and term again.

@@ -4,7 +4,7 @@ import { type Line, merged, type Span } from "../line.ts";
 import type { Scene } from "../scene.ts";
 import { isHalted } from "../when.ts";
 
-const STEPS_MS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21_600, 43_200].map(
+const STEPS_MS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21_600, 43_200].map(
   (seconds) => seconds * 1000,
 );
 const COLUMNS_PER_TICK = 14;
@@ -17,8 +17,9 @@ export function steadyPeriod({ window }: Scene, columns: number): Period {
   return { fromMs: toMs - columnMs * columns, toMs };
 }
 
-export function columnStartMs({ fromMs, toMs }: Period, columns: number, column: number): number {
-  return fromMs + ((toMs - fromMs) * column) / columns;
+export function columnPeriod({ fromMs, toMs }: Period, columns: number, column: number): Period {
+  const startOf = (index: number): number => fromMs + ((toMs - fromMs) * index) / columns;
+  return { fromMs: startOf(column), toMs: startOf(column + 1) };
 }
 
 interface Tick {
@@ -33,7 +34,7 @@ function stepOf({ fromMs, toMs }: Period, columns: number): number {
 
 export function clockTicks(period: Period, columns: number): Tick[] {
   if (period.fromMs <= NO_TIME) return [];
-  const stepMs = Math.max(1000, stepOf(period, columns));
+  const stepMs = stepOf(period, columns);
   const ticks: Tick[] = [];
   for (let atMs = Math.ceil(period.fromMs / stepMs) * stepMs; atMs <= period.toMs; atMs += stepMs) {
     const clock = formatClock(atMs).slice(0, stepMs >= MINUTE_MS ? 5 : 8);

@@ -1,4 +1,5 @@
 import type { LiveStatus, ReplayStatus } from "../../playback/session.ts";
+import { lastLineMs } from "../../store/members.ts";
 import { formatClock, formatDateTime, NO_TIME, plural } from "../../text/format.ts";
 import { printable } from "../../text/safe.ts";
 import { cutMiddle } from "../../text/width.ts";
@@ -7,7 +8,7 @@ import { dim, gap, joined, type Line, lineWidth, merged, span, spread } from "..
 import { nameOf } from "../names.ts";
 import type { Scene } from "../scene.ts";
 import { SEVERITY_STYLE } from "../tones.ts";
-import { ago, isHalted, isStale, lastLineMs, moment } from "../when.ts";
+import { ago, isHalted, isStale, moment } from "../when.ts";
 
 const SPACE = gap(2);
 const MIN_SOURCE_WIDTH = 12;

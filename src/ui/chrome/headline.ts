@@ -3,6 +3,7 @@ import { rootOf, urgencyOf } from "../../diagnose/diagnose.ts";
 import { causeTitle, type Finding, rankOf } from "../../diagnose/finding.ts";
 import { impactOf, kubernetesSentences } from "../../diagnose/impact.ts";
 import { runSentence, suspectSentence, thresholdOf } from "../../diagnose/wording.ts";
+import { lastLineMs } from "../../store/members.ts";
 import { overlaps } from "../../store/windows.ts";
 import { formatDuration, NO_TIME, plural } from "../../text/format.ts";
 import type { Style } from "../../text/style.ts";
@@ -12,7 +13,7 @@ import { hasClosedPort } from "../panes/standing.ts";
 import { lastSlowMs } from "../period.ts";
 import { type Scene, slowIn } from "../scene.ts";
 import { SEVERITY_BADGE, SEVERITY_STYLE } from "../tones.ts";
-import { ago, isCurrent, isHalted, isStale, lastLineMs, moment, tense } from "../when.ts";
+import { ago, isCurrent, isHalted, isIncidentCurrent, isStale, moment, tense } from "../when.ts";
 
 interface Headline {
   readonly badge: Span;
@@ -44,9 +45,7 @@ function findingHeadline(scene: Scene, found: Finding): Headline {
   const title = causeTitle(found.cause).toUpperCase();
   const others = scene.incidents.filter(
     (incident) =>
-      incident.severity !== "info" &&
-      incident.occurrences.some((one) => isCurrent(scene, one)) &&
-      !incident.occurrences.includes(found),
+      incident.severity !== "info" && isIncidentCurrent(scene, incident) && !incident.occurrences.includes(found),
   );
   const [suspect] = found.suspects ?? [];
   const [step] = found.nextSteps;

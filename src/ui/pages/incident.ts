@@ -1,4 +1,4 @@
-import { ETCDCTL_SETUP } from "../../diagnose/commands.ts";
+import { ETCDCTL_SETUP, usesEtcdctl } from "../../diagnose/commands.ts";
 import { causeTitle, type Finding } from "../../diagnose/finding.ts";
 import { impactOf, kubernetesSentences, requestsSentence } from "../../diagnose/impact.ts";
 import { suspectSentence } from "../../diagnose/wording.ts";
@@ -7,7 +7,7 @@ import { digestLine } from "../../text/digest.ts";
 import { formatSpan, SECOND_MS } from "../../text/format.ts";
 import { redact } from "../../text/redact.ts";
 import { dim, fitting, type Line, paragraph, span } from "../line.ts";
-import { type List, type Row, rowsOf } from "../list.ts";
+import { type List, leadsTo, type Row, rowsOf } from "../list.ts";
 import { eventRow, feedOf } from "../panes/events.ts";
 import type { Scene } from "../scene.ts";
 import { SEVERITY_STYLE } from "../tones.ts";
@@ -40,8 +40,7 @@ function evidenceRow(line: LineRef): Row {
   return {
     id: `evidence ${line.source} ${line.line} ${line.offset}`,
     line: () => [dim(`${line.source.split("/").at(-1)}:${line.line} `), span(digestLine(redact(line.text)))],
-    page: { kind: "lines", lines: [line] },
-    lines: () => [line],
+    ...leadsTo(line),
   };
 }
 
@@ -72,7 +71,7 @@ export function incidentPage(scene: Scene, found: Finding, width: number): List 
     scene.snapshot.diagnosis.incidents
       .find(({ occurrences }) => occurrences.includes(found))
       ?.occurrences.filter((other) => other !== found) ?? [];
-  const setup = nextSteps.some(({ command }) => command?.includes("etcdctl"))
+  const setup = usesEtcdctl(nextSteps)
     ? [{ advice: "On a kubeadm host, etcdctl needs its certificates first.", command: ETCDCTL_SETUP }]
     : [];
   return {

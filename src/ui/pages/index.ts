@@ -1,3 +1,4 @@
+import { sum } from "../../diagnose/cluster.ts";
 import { causeTitle } from "../../diagnose/finding.ts";
 import { impactOf } from "../../diagnose/impact.ts";
 import { keysIn } from "../../store/windows.ts";
@@ -21,7 +22,7 @@ export function pageList(scene: Scene, page: Page, width: number): List {
         scene,
         page.name,
         requestsOfKey(scene, page),
-        own.reduce((sum, { count }) => sum + count, 0),
+        sum(own, ({ count }) => count),
         width,
       );
     }

@@ -1,10 +1,10 @@
 import { databaseUse } from "../../diagnose/wording.ts";
-import { figuresOf, type Member } from "../../store/members.ts";
+import { figuresOf, type Member, reignsOf } from "../../store/members.ts";
 import type { Reign } from "../../store/raft.ts";
 import type { Figure } from "../../store/slowness.ts";
-import { formatDuration, formatSpan } from "../../text/format.ts";
+import { formatDuration, formatSpan, shortId } from "../../text/format.ts";
 import { dim, span } from "../line.ts";
-import { type List, type Row, rowsOf } from "../list.ts";
+import { type List, leadsTo, type Row, rowsOf } from "../list.ts";
 import { nameOfId } from "../names.ts";
 import { standingOf } from "../panes/standing.ts";
 import { checklist } from "../panes/startup.ts";
@@ -29,8 +29,7 @@ function reignRow(scene: Scene, { atMs, leader, term, previous, leaderlessMs, is
       span(nameOfId(scene, leader), "bold"),
       span(` at term ${term ?? "?"}${how}`),
     ],
-    page: { kind: "lines", lines: [line] },
-    lines: () => [line],
+    ...leadsTo(line),
   };
 }
 
@@ -40,13 +39,13 @@ export function memberPage(scene: Scene, member: Member, width: number): List {
   const { voters, learners } = member.raft;
   const run = member.runs.at(-1);
   const names = (ids: readonly string[]): string =>
-    ids.map((id) => (nameOfId(scene, id) === id.slice(0, 8) ? id : `${nameOfId(scene, id)} (${id})`)).join(", ");
+    ids.map((id) => (nameOfId(scene, id) === shortId(id) ? id : `${nameOfId(scene, id)} (${id})`)).join(", ");
   const figures = [
     figureText(slowRequests, "slow requests"),
     figureText(applyWarnings, "apply warnings"),
     figureText(slowFsyncs, "slow fsyncs"),
   ];
-  const reigns = member.streams.flatMap(({ raft }) => raft.reigns).reverse();
+  const reigns = reignsOf([member]).reverse();
   return {
     title: `member ${member.label}`,
     lines: () => (run ? [run.lastLine] : []),

@@ -8,6 +8,7 @@ import { bar } from "../chart/bar.ts";
 import { axisLine, clockTicks } from "../chart/time-axis.ts";
 import { dim, fit, gap, type Line, lineWidth, span } from "../line.ts";
 import type { Row } from "../list.ts";
+import { leadsTo } from "../list.ts";
 import { nameOf } from "../names.ts";
 import type { Scene } from "../scene.ts";
 import { latencySpan, latencyStyle } from "../tones.ts";
@@ -71,8 +72,7 @@ export function timeline(scene: Scene, found: Finding, width: number): Part[] {
             () => [span(SIGN_NAMES[kind] ?? "", "failure")],
             "█",
           ),
-        page: { kind: "lines", lines: [line] } as const,
-        lines: () => [line],
+        ...leadsTo(line),
       },
     })),
     ...shown.map(({ member, request }) => {

@@ -2,6 +2,7 @@ import type { FeedItem } from "../../store/feed.ts";
 import type { Member } from "../../store/members.ts";
 import { dim, type Line, span } from "../line.ts";
 import type { List, Row } from "../list.ts";
+import { leadsTo } from "../list.ts";
 import { nameOf, withNames } from "../names.ts";
 import type { Scene } from "../scene.ts";
 import { TONE_STYLE } from "../tones.ts";
@@ -34,8 +35,7 @@ export function eventRow(scene: Scene, { member, item }: MemberEvent): Row {
     id: `${line.source} ${line.offset} ${item.event}`,
     text: `${member.label} ${text}`,
     line: draw,
-    page: { kind: "lines", lines: [line] },
-    lines: () => [line],
+    ...leadsTo(line),
   };
 }
 

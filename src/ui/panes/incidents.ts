@@ -8,7 +8,7 @@ import { withShortNames } from "../names.ts";
 import type { Scene, Size } from "../scene.ts";
 import { type Column, table, widest } from "../table.ts";
 import { SEVERITY_STYLE } from "../tones.ts";
-import { ago, isCurrent } from "../when.ts";
+import { ago, isIncidentCurrent } from "../when.ts";
 
 const SEVERITY_WORD = { info: "info", warning: "WARN", critical: "CRIT" } as const;
 
@@ -17,7 +17,7 @@ function causeCell({ worst, occurrences }: Incident): Line {
 }
 
 export function incidentList(scene: Scene, { width }: Size): List {
-  const isNow = (incident: Incident): boolean => incident.occurrences.some((found) => isCurrent(scene, found));
+  const isNow = (incident: Incident): boolean => isIncidentCurrent(scene, incident);
   const incidents = scene.incidents.toSorted(
     (a, b) =>
       Number(a.severity === "info") - Number(b.severity === "info") ||

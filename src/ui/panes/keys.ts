@@ -1,3 +1,4 @@
+import { sum } from "../../diagnose/cluster.ts";
 import { thresholdOf } from "../../diagnose/wording.ts";
 import { type KeyTally, mergeTally, tallyIn, tallyNote } from "../../store/keys.ts";
 import { linesOf } from "../../store/requests.ts";
@@ -94,7 +95,7 @@ export function keyList(scene: Scene, { width }: Size): List {
       ? "counts are lower bounds"
       : sorted.length > 0
         ? plural(
-            sorted.reduce((sum, { count }) => sum + count, 0),
+            sum(sorted, ({ count }) => count),
             "slow request",
           )
         : undefined,

@@ -1,13 +1,13 @@
 import { thresholdOf } from "../../diagnose/wording.ts";
 import type { Member } from "../../store/members.ts";
-import { latencyIn, overlaps, type Period, type Series } from "../../store/windows.ts";
+import { latencyIn, overlaps, type Period } from "../../store/windows.ts";
 import { marksIn } from "../chart/marks.ts";
 import { type Columns, LABEL_WIDTH, label, plot, sparkline } from "../chart/plot.ts";
 import { scaleFor } from "../chart/scale.ts";
-import { axisLine, columnStartMs, steadyPeriod, ticksOf } from "../chart/time-axis.ts";
-import { dim, fit, gap, type Line, span } from "../line.ts";
+import { axisLine, columnPeriod, steadyPeriod, ticksOf } from "../chart/time-axis.ts";
+import { fit, gap, type Line } from "../line.ts";
 import type { Scene, Size } from "../scene.ts";
-import { latencySpan } from "../tones.ts";
+import { figureLine } from "../tones.ts";
 import type { Picture } from "./pane.ts";
 import { standingOf } from "./standing.ts";
 
@@ -45,22 +45,19 @@ function frozenPeriods({ members }: Scene): Period[] {
     .map(({ startMs, endMs }) => ({ fromMs: startMs, toMs: endMs }));
 }
 
-function withGaps(
-  columnsMs: readonly number[],
-  isSeen: (fromMs: number, toMs: number) => boolean,
-  period: Period,
-): Columns {
-  const startOf = (column: number): number => columnStartMs(period, columnsMs.length, column);
-  return columnsMs.map((ms, column) => (ms > 0 || isSeen(startOf(column), startOf(column + 1)) ? ms : null));
+function seenColumns(scene: Scene, period: Period, columns: number): boolean[] {
+  const watched = watchedPeriods(scene).filter(({ fromMs, toMs }) => fromMs <= toMs);
+  const frozen = frozenPeriods(scene);
+  return Array.from({ length: columns }, (_, column) => {
+    const { fromMs, toMs } = columnPeriod(period, columns, column);
+    const meets = (other: Period): boolean => overlaps(other, fromMs, toMs);
+    return watched.some(meets) && !frozen.some(meets);
+  });
 }
 
 /** Before 3.5 a transaction is logged only if its own apply was slow, not if it waited for raft. */
 function hidesWrites({ version }: Member): boolean {
   return /^3\.[0-4]\./.test(version ?? "");
-}
-
-function figures({ extent }: Series): Line {
-  return extent.count === 0 ? [dim("none")] : [span(String(extent.count)), dim(", max "), latencySpan(extent.maxMs)];
 }
 
 export function latencyPicture(scene: Scene, { width, height }: Size): Picture {
@@ -71,9 +68,9 @@ export function latencyPicture(scene: Scene, { width, height }: Size): Picture {
   const { reads, writes, applies } = latencyIn(members, period, columns);
   const floorMs = Math.min(TRACE_THRESHOLD_MS, ...members.map(({ thresholdMs }) => thresholdMs));
   const scale = scaleFor(floorMs, LEAST_TOP_MS, Math.max(reads.extent.maxMs, writes.extent.maxMs));
-  const [watched, frozen] = [watchedPeriods(scene).filter(({ fromMs, toMs }) => fromMs <= toMs), frozenPeriods(scene)];
-  const isSeen = (fromMs: number, toMs: number): boolean =>
-    watched.some((one) => overlaps(one, fromMs, toMs)) && !frozen.some((one) => overlaps(one, fromMs, toMs));
+  const seen = seenColumns(scene, period, columns);
+  const withGaps = (columnsMs: readonly number[]): Columns =>
+    columnsMs.map((ms, column) => (ms > 0 || seen[column] ? ms : null));
   const marks = marksIn(members, period, columns);
   const beside = (line: Line, extra: Line = []): Line => (side > 0 ? [...line, gap(1), ...fit(extra, side - 1)] : line);
 
@@ -84,11 +81,11 @@ export function latencyPicture(scene: Scene, { width, height }: Size): Picture {
       ["apply", applies],
     ] as const
   ).map(([name, series]) =>
-    beside([label(name), ...sparkline(withGaps(series.columnsMs, isSeen, period), scale)], figures(series)),
+    beside([label(name), ...sparkline(withGaps(series.columnsMs), scale)], figureLine(series.extent, "none")),
   );
   const plotRows = height - sparks.length - 1;
   const worst = reads.columnsMs.map((ms, column) => Math.max(ms, writes.columnsMs[column] ?? 0));
-  const chart = plotRows < MIN_PLOT_ROWS ? [] : plot(withGaps(worst, isSeen, period), scale, plotRows, marks.cells);
+  const chart = plotRows < MIN_PLOT_ROWS ? [] : plot(withGaps(worst), scale, plotRows, marks.cells);
   return {
     title: `apply latency, ${window.title}`,
     note: members.some(hidesWrites)

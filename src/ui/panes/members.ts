@@ -1,14 +1,14 @@
 import type { Member } from "../../store/members.ts";
-import type { Reign } from "../../store/raft.ts";
+import { reignsOf } from "../../store/members.ts";
 import type { Period } from "../../store/windows.ts";
 import { NO_TIME } from "../../text/format.ts";
-import { columnStartMs, steadyPeriod } from "../chart/time-axis.ts";
+import { columnPeriod, steadyPeriod } from "../chart/time-axis.ts";
 import { dim, type Line, merged, type Span, span } from "../line.ts";
 import type { List } from "../list.ts";
 import { nameOf } from "../names.ts";
 import { type Scene, type Size, slowIn } from "../scene.ts";
 import { table, widest } from "../table.ts";
-import { latencySpan } from "../tones.ts";
+import { figureLine } from "../tones.ts";
 import { ago } from "../when.ts";
 import { peersOf, standingOf } from "./standing.ts";
 
@@ -20,56 +20,39 @@ const STRIP = {
   unknown: span(" "),
 } as const;
 
-function stateDuring(
-  member: Member,
-  clusterReigns: readonly Reign[],
-  downSinceMs: number | null,
-  { fromMs, toMs }: Period,
-): Span {
-  const run = member.runs.findLast(({ first }) => first.atMs <= toMs);
-  if (!run) return STRIP.unknown;
-  const endMs = run.end?.atMs ?? (run === member.runs.at(-1) ? downSinceMs : run.lastMs);
-  if (endMs !== null && endMs < toMs) return STRIP.down;
-  const rafts = member.streams.map(({ raft }) => raft);
-  const gaps = rafts
-    .flatMap((raft) => raft.gaps)
-    .filter((gap) => gap.startMs <= toMs && (gap.outcome === "open" || gap.lastMs >= fromMs));
+/** Gives the member's cell for any stretch of time. */
+function stripOf(scene: Scene, member: Member): (period: Period) => Span {
+  const { whyDown, sinceMs } = standingOf(scene, member);
+  const downSinceMs = whyDown === null ? null : sinceMs;
   // Every start begins without a leader, which is no news unless it lasts.
-  if (gaps.some((gap) => !gap.isAtStart || gap.campaigns > 1)) return STRIP.leaderless;
-  const reign = rafts.flatMap((raft) => raft.reigns).findLast(({ atMs }) => atMs <= toMs);
-  if (!reign)
-    return rafts.some((raft) => raft.reigns.length > 0) || member.raft.role === "unknown"
-      ? STRIP.unknown
-      : member.raft.role === "leader"
-        ? STRIP.led
-        : STRIP.followed;
-  // A frozen leader does not learn that it has been replaced.
-  const isOutdated = clusterReigns.some(
-    ({ atMs, term }) => atMs <= fromMs && (term ?? 0) > (reign.term ?? Number.POSITIVE_INFINITY),
-  );
-  return reign.leader !== member.id ? STRIP.followed : isOutdated ? STRIP.unknown : STRIP.led;
+  const gaps = member.streams.flatMap(({ raft }) => raft.gaps).filter((gap) => !gap.isAtStart || gap.campaigns > 1);
+  const reigns = reignsOf([member]);
+  const clusterReigns = reignsOf(peersOf(scene, member)).filter(({ atMs }) => atMs >= member.firstMs);
+  const { role } = member.raft;
+  const beforeAnyReign =
+    reigns.length > 0 || role === "unknown" ? STRIP.unknown : role === "leader" ? STRIP.led : STRIP.followed;
+  return ({ fromMs, toMs }) => {
+    const run = member.runs.findLast(({ first }) => first.atMs <= toMs);
+    if (!run) return STRIP.unknown;
+    const endMs = run.end?.atMs ?? (run === member.runs.at(-1) ? downSinceMs : run.lastMs);
+    if (endMs !== null && endMs < toMs) return STRIP.down;
+    if (gaps.some((gap) => gap.startMs <= toMs && (gap.outcome === "open" || gap.lastMs >= fromMs)))
+      return STRIP.leaderless;
+    const reign = reigns.findLast(({ atMs }) => atMs <= toMs);
+    if (!reign) return beforeAnyReign;
+    if (reign.leader !== member.id) return STRIP.followed;
+    // A frozen leader does not learn that it has been replaced.
+    const isOutdated = clusterReigns.some(
+      ({ atMs, term }) => atMs <= fromMs && (term ?? 0) > (reign.term ?? Number.POSITIVE_INFINITY),
+    );
+    return isOutdated ? STRIP.unknown : STRIP.led;
+  };
 }
 
 function whoLed(scene: Scene, member: Member, columns: number): Line {
   const period = steadyPeriod(scene, columns);
-  const { whyDown, sinceMs } = standingOf(scene, member);
-  const reigns = peersOf(scene, member).flatMap(({ streams }) =>
-    streams.flatMap(({ raft }) => raft.reigns.filter(({ atMs }) => atMs >= member.firstMs)),
-  );
-  const startOf = (column: number): number => columnStartMs(period, columns, column);
-  return merged(
-    Array.from({ length: columns }, (_, column) =>
-      stateDuring(member, reigns, whyDown === null ? null : sinceMs, {
-        fromMs: startOf(column),
-        toMs: startOf(column + 1),
-      }),
-    ),
-  );
-}
-
-function slowness({ window }: Scene, member: Member): Line {
-  const { count, maxMs } = slowIn([member], window);
-  return count === 0 ? [dim("quiet")] : [span(String(count)), dim(", max "), latencySpan(maxMs)];
+  const cellFor = stripOf(scene, member);
+  return merged(Array.from({ length: columns }, (_, column) => cellFor(columnPeriod(period, columns, column))));
 }
 
 export function memberList(scene: Scene, { width }: Size): List {
@@ -78,7 +61,7 @@ export function memberList(scene: Scene, { width }: Size): List {
     const { word, style } = standingOf(scene, member);
     return [span(word, style)];
   };
-  const slow = new Map(members.map((member) => [member, slowness(scene, member)]));
+  const slow = new Map(members.map((member) => [member, figureLine(slowIn([member], scene.window), "quiet")]));
   const nameCell = (member: Member): Line => [span(nameOf(scene, member), "bold")];
   const { head, row } = table<Member>(
     [

@@ -3,7 +3,7 @@ import { databaseUse } from "../../diagnose/wording.ts";
 import type { HistogramName } from "../../parse/metrics-text.ts";
 import type { TimedSample } from "../../store/metrics.ts";
 import { columnOf, overlaps, type Period } from "../../store/windows.ts";
-import { formatDuration, formatSpan } from "../../text/format.ts";
+import { formatDuration, formatSpan, plural } from "../../text/format.ts";
 import type { Style } from "../../text/style.ts";
 import { type Columns, sparkline } from "../chart/plot.ts";
 import { scaleFor } from "../chart/scale.ts";
@@ -50,7 +50,7 @@ function gauges({ members }: Scene, latest: readonly TimedSample[]): Line[] {
   const fullest = highest(members, ({ database }) => database?.sizeBytes ?? 0);
   const database = fullest && databaseUse(fullest);
   return [
-    pending < 0 ? [] : [span(`${pending} pending ${pending === 1 ? "proposal" : "proposals"}`)],
+    pending < 0 ? [] : [span(plural(pending, "pending proposal"))],
     database ? [span(`database ${database.text}`, database.isNearQuota ? "warning" : "plain")] : [],
   ];
 }

@@ -1,5 +1,6 @@
 import { databaseUse } from "../../diagnose/wording.ts";
 import type { Member } from "../../store/members.ts";
+import { reignsOf } from "../../store/members.ts";
 import { formatAge, NO_TIME, plural, shortId } from "../../text/format.ts";
 import { dim, fitting, gap, type Line, span } from "../line.ts";
 import { nameOf, nameOfId, withNames } from "../names.ts";
@@ -71,8 +72,7 @@ function clusterParts(scene: Scene): Line[] {
   )[0];
   if (!latest) return [[span("no member is running", "failure")]];
   const { leader, term, voters, learners, role } = latest.raft;
-  const reign = running
-    .flatMap(({ streams }) => streams.flatMap(({ raft }) => raft.reigns))
+  const reign = reignsOf(running)
     .filter((one) => one.leader === leader && one.term === term)
     .sort((a, b) => a.atMs - b.atMs)[0];
   const lasting = isStale(scene, running)
@@ -110,18 +110,19 @@ function transitions(scene: Scene): Line[] {
     ]);
 }
 
+function summaryParts(scene: Scene): Line[] {
+  const [only, ...others] = scene.members;
+  if (only && others.length === 0) return memberParts(scene, only);
+  const { length } = scene.snapshot.diagnosis.clusters;
+  return length > 1
+    ? [[span(`${length} clusters`, "bold"), span(", each as last logged")], [dim("m picks a member")]]
+    : clusterParts(scene);
+}
+
 export function raftPicture(scene: Scene, { width, height }: Size): Picture {
   const { members } = scene;
-  const [only] = members;
   const room = width - 1;
-  const clusters = scene.snapshot.diagnosis.clusters.filter((cluster) =>
-    cluster.members.some((one) => members.includes(one)),
-  );
-  const summary =
-    clusters.length > 1
-      ? [[span(`${clusters.length} clusters`, "bold"), span(", each as last logged")], [dim("m picks a member")]]
-      : clusterParts(scene);
-  const lines = [fitting(only && members.length === 1 ? memberParts(scene, only) : summary, room)];
+  const lines = [fitting(summaryParts(scene), room)];
   // A tall raft pane stands beside the members pane, which has their roles.
   if (members.length > 1 && height === 2) lines.push(fitting(roles(scene), room));
   const recent = transitions(scene);

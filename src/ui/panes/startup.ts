@@ -54,11 +54,7 @@ export function startupPicture(scene: Scene, { width, height }: Size): Picture |
     );
     const style = isFailure(ended) ? "failure" : "warning";
     const rows = Math.max(1, Math.min(4, height - lines.length - 2));
-    lines.push(
-      ...(room >= 70
-        ? paragraph(whyStopped(ended), room, style, [lead], rows)
-        : paragraph(whyStopped(ended), room, style, BLANK, rows)),
-    );
+    lines.push(...paragraph(whyStopped(ended), room, style, room >= 70 ? [lead] : BLANK, rows));
   }
   const advice =
     findings.findLast(({ subject, ongoing }) => ongoing && (subject?.member ?? member) === member)?.nextSteps ?? [];
