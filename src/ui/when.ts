@@ -62,8 +62,10 @@ export function tense(scene: Scene, found: Finding): string {
   const witnesses = witnessesOf(scene, found);
   if (found.endMs <= NO_TIME) return "at an unknown time";
   if (!found.ongoing) {
+    // An outage ends with a line that says so. A stall only falls silent, as does a log that was copied during it.
+    const isStall = found.spells.length > 0 && !found.explains;
     const endsWithLog =
-      isStale(scene, witnesses) && found.spells.length > 0 && lastLineMs(witnesses) - found.endMs < STALL_OVER_AFTER_MS;
+      isStall && isStale(scene, witnesses) && lastLineMs(witnesses) - found.endMs < STALL_OVER_AFTER_MS;
     return `${endsWithLog || NEVER_CLEARED.includes(found.cause) ? "last seen" : "ended"} ${ago(scene, found.endMs)}`;
   }
   if (isHalted(scene)) return `as of ${formatDateTime(scene.nowMs)}`;

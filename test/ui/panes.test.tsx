@@ -46,6 +46,19 @@ test("a role is in doubt while the metrics port is closed", async () => {
   );
 });
 
+describe("who led", () => {
+  test("shows a killed leader as leading until its peers lost it, not only until its last line", async () => {
+    const text = await textOf(recorded("faults/leader-kill", { idleMs: DAY_MS }), 140, 40);
+    expect(text).toMatch(/m1 +follower.* ago +█{10,}x{10,}─/);
+    expect(text).toContain("MEMBER DOWN ended");
+  });
+
+  test("leaves the time open where no peer's log says when it died", async () => {
+    const session = new ScriptedSession().write(readFixture("faults/leader-kill/m1.log.gz"));
+    expect(await (await show(session)).press(KEYS.tab, KEYS.tab)).toMatch(/m1 +follower.* ago +█+ {5,}─/);
+  });
+});
+
 describe("the headline", () => {
   test("calls a stall ongoing only while there is fresh evidence", async () => {
     expect(await textOf(recorded("faults/k8s-disk-severe"))).toMatch(/SLOW DISK +ongoing/);

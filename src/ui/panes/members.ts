@@ -1,3 +1,4 @@
+import { isWithin } from "../../diagnose/cluster.ts";
 import type { Member } from "../../store/members.ts";
 import { reignsOf } from "../../store/members.ts";
 import type { Period } from "../../store/windows.ts";
@@ -23,7 +24,12 @@ const STRIP = {
 /** Gives the member's cell for any stretch of time. */
 function stripOf(scene: Scene, member: Member): (period: Period) => Span {
   const { whyDown, sinceMs } = standingOf(scene, member);
-  const downSinceMs = whyDown === null ? null : sinceMs;
+  const deathsMs = scene.findings
+    .filter(
+      ({ cause, confidence, subject }) =>
+        cause === "member-down" && confidence === "certain" && subject?.member === member,
+    )
+    .map(({ startMs }) => startMs);
   // Every start begins without a leader, which is no news unless it lasts.
   const gaps = member.streams.flatMap(({ raft }) => raft.gaps).filter((gap) => !gap.isAtStart || gap.campaigns > 1);
   const reigns = reignsOf([member]);
@@ -34,8 +40,14 @@ function stripOf(scene: Scene, member: Member): (period: Period) => Span {
   return ({ fromMs, toMs }) => {
     const run = member.runs.findLast(({ first }) => first.atMs <= toMs);
     if (!run) return STRIP.unknown;
-    const endMs = run.end?.atMs ?? (run === member.runs.at(-1) ? downSinceMs : run.lastMs);
-    if (endMs !== null && endMs < toMs) return STRIP.down;
+    const next = member.runs[member.runs.indexOf(run) + 1];
+    const killedMs = next
+      ? deathsMs.find((atMs) => isWithin(atMs, run.first.atMs, next.first.atMs))
+      : whyDown && sinceMs;
+    const endMs = run.end?.atMs ?? killedMs;
+    if (endMs && endMs < toMs) return STRIP.down;
+    // Unless its peers saw it go, a killed process may have lived for any time after its last line.
+    if (next && !endMs && run.lastMs < fromMs) return STRIP.unknown;
     if (gaps.some((gap) => gap.startMs <= toMs && (gap.outcome === "open" || gap.lastMs >= fromMs)))
       return STRIP.leaderless;
     const reign = reigns.findLast(({ atMs }) => atMs <= toMs);
