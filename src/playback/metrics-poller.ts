@@ -6,7 +6,7 @@ import { METRICS_TIMEOUT_MS, type MetricsEndpoint } from "../sources/metrics-fet
 import type { StreamRef } from "../sources/source.ts";
 import { redact } from "../text/redact.ts";
 
-const SCRAPE_EVERY_MS = 2000;
+export const SCRAPE_EVERY_MS = 2000;
 /** Over ssh, the log is read through the same shell, and must get its turn between scrapes that time out. */
 const MIN_REST_MS = 1000;
 /** After a longer break, the difference between two scrapes says nothing about when. */

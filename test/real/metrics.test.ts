@@ -1,5 +1,7 @@
 import { writeFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
+import { SCRAPE_EVERY_MS } from "../../src/playback/metrics-poller.ts";
 import { reportOn, startJson } from "../helpers/cli.ts";
 import { startCluster } from "./lab/etcd.ts";
 import { incident, source } from "./lab/stream.ts";
@@ -14,13 +16,15 @@ test("a 300 ms sync is host-stall from the log alone, and slow-disk with metrics
   const [member] = await startCluster(1);
   const logOnly = startJson(["watch", "--pod-logs", member.podLogs]);
   const measured = await watchingMetrics(member);
-  member.startLoad();
   await member.slowDisk(300);
+  member.startLoad();
 
   await logOnly.waitFor(incident({ cause: "host-stall", severity: "warning" }));
   const disk = await measured.waitFor(incident({ cause: "slow-disk", severity: "warning" }));
   expect(disk.evidence.some(({ text }) => text.includes("WAL fsync p50"))).toBe(true);
 
+  // The report holds the last interval alone, and the first one includes the quick syncs from before the fault.
+  await sleep(2 * SCRAPE_EVERY_MS);
   expect((await logOnly.stop()).verdict).toMatchObject({ cause: "host-stall", member: member.id });
   const { verdict, members } = await measured.stop();
   expect(verdict).toMatchObject({ cause: "slow-disk", member: member.id });
