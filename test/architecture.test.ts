@@ -34,7 +34,7 @@ test("parse, store and diagnose know nothing of React, files or the wall clock",
     ({ folder, code, imports }) =>
       PURE.includes(folder) &&
       (/Date\.now|performance\.now|new Date\(\)/.test(code) ||
-        imports.some((name) => /^(?:react|ink|node:(?!util))/.test(name))),
+        imports.some((name) => /^(?:react|ink|node:)/.test(name))),
   );
   expect(impure.map(({ path }) => path)).toEqual([]);
 });

@@ -1,5 +1,5 @@
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { bundle } from "./bundle.ts";
 
 interface PackageInfo {
@@ -21,25 +21,33 @@ function licenceOf(folder: string): string {
   return `${name} ${version} (${license})\n\n${text}\n`;
 }
 
-const { outputs } = await bundle({
-  entryPoints: ["src/cli/main.ts"],
-  outfile: "dist/etcdscope.js",
-  alias: {
-    "@alcalzone/ansi-tokenize": "./src/ui/ink-cells.ts",
-    // Ink's packages ask for two versions, and each is slow to load.
-    "string-width": "./node_modules/string-width/index.js",
+const MAIN = resolve("src/cli/main.ts");
+
+rmSync("dist/parts", { recursive: true, force: true });
+const bundled = await bundle(
+  {
+    input: MAIN,
+    resolve: {
+      alias: {
+        "@alcalzone/ansi-tokenize": resolve("src/ui/ink-cells.ts"),
+        // Ink's packages ask for two versions, and each is slow to load.
+        "string-width": resolve("node_modules/string-width/index.js"),
+      },
+    },
+    // Yoga would load a whole HTTP client to read the WebAssembly that it carries inline. Nothing else uses `fetch`.
+    transform: { define: { fetch: "undefined" } },
   },
-  // Yoga would load a whole HTTP client to read the WebAssembly that it carries inline. Nothing else uses `fetch`.
-  define: { fetch: "undefined" },
-  // V8 checks every regular expression literal before it runs a line, and those with Unicode sets take long to check.
-  supported: { "regexp-set-notation": false, "regexp-unicode-property-escapes": false },
-});
-const bundled = Object.values(outputs).flatMap(({ inputs }) =>
-  Object.entries(inputs).filter(([, input]) => input.bytesInOutput > 0),
+  // `--help` loads only the start, and a report does without the screen.
+  {
+    dir: "dist",
+    entryFileNames: "etcdscope.js",
+    chunkFileNames: "parts/[name].js",
+    codeSplitting: { groups: [{ name: "start", tags: ["$initial"], test: (id) => id !== MAIN }] },
+  },
 );
-const folders = new Set(bundled.flatMap(([path]) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));
+const folders = new Set(bundled.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));
 const licences = [...folders].sort().map(licenceOf);
 writeFileSync(
   "dist/THIRD-PARTY-LICENSES.txt",
-  ["etcdscope.js includes these packages.\n", ...licences].join(`\n${"-".repeat(80)}\n\n`),
+  ["etcdscope includes these packages.\n", ...licences].join(`\n${"-".repeat(80)}\n\n`),
 );

@@ -1,33 +1,41 @@
-import { type BuildOptions, build, type Metafile, type Plugin } from "esbuild";
+import { build, type InputOptions, type OutputOptions, type Plugin } from "rolldown";
 
-/** Ink imports its developer tools, and with them a WebSocket client, whether or not they are used. */
-const withoutInkDevtools: Plugin = {
-  name: "without-ink-devtools",
-  setup(bundler) {
-    bundler.onLoad({ filter: /[\\/]ink[\\/]build[\\/]devtools\.js$/ }, () => ({ contents: "" }));
+/** Leaves out what is imported whether or not it is used, and is slow to load. */
+const withoutUnused: Plugin = {
+  name: "without-unused",
+  transform(code, id) {
+    if (/[\\/]ink[\\/]build[\\/]devtools\.js$/.test(id)) return "export {};";
+    // Commander starts processes only for subcommands that are programs of their own.
+    return /[\\/]commander[\\/]/.test(id) ? code.replace("require('node:child_process')", "null") : null;
   },
 };
 
-/** Bundles a program for Node, the way that the product is bundled. */
-export async function bundle(options: BuildOptions): Promise<Metafile> {
+/** Bundles a program for Node, the way that the product is bundled. Returns the paths of the modules that are in it. */
+export async function bundle(input: InputOptions, output: OutputOptions): Promise<string[]> {
   const result = await build({
-    bundle: true,
     platform: "node",
-    format: "esm",
-    target: "node20.19",
-    minifySyntax: true,
-    minifyWhitespace: true,
-    legalComments: "none",
-    loader: { ".gz": "base64" },
-    banner: {
-      js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',
+    moduleTypes: { ".gz": "base64" },
+    plugins: [withoutUnused],
+    optimization: { inlineConst: { mode: "all" } },
+    ...input,
+    transform: {
+      // V8 checks every regular expression literal before it runs a line, and those with Unicode sets take long to
+      // check. For this target they are built when they are reached.
+      target: "es2022",
+      // React's development build keeps a record of every render.
+      define: { "process.env.NODE_ENV": '"production"', "process.env.DEV": '"false"', ...input.transform?.define },
     },
-    plugins: [withoutInkDevtools],
-    logLevel: "warning",
-    ...options,
-    // React's development build keeps a record of every render.
-    define: { "process.env.NODE_ENV": '"production"', "process.env.DEV": '"false"', ...options.define },
-    metafile: true,
+    output: {
+      format: "esm",
+      // V8 reads a source that is all ASCII faster, and keeps it in half the memory.
+      charset: "ascii",
+      // Functions keep their names, for stack traces and profiles.
+      minify: { mangle: { toplevel: false }, compress: true },
+      comments: false,
+      ...output,
+    },
   });
-  return result.metafile;
+  return result.output.flatMap((file) =>
+    file.type === "chunk" ? file.moduleIds.filter((id) => file.modules[id]?.renderedLength) : [],
+  );
 }

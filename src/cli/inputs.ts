@@ -1,5 +1,4 @@
 import { createReadStream, fstatSync, openSync, statSync } from "node:fs";
-import { Socket } from "node:net";
 import type { Readable } from "node:stream";
 import { InputError } from "../sources/errors.ts";
 import { FileSource } from "../sources/file-source.ts";
@@ -55,8 +54,10 @@ function pipeAt(path: string): Pipe | null {
     return null;
   }
   // Read as a file, a pipe would block a thread that cannot be stopped, and quitting would hang.
-  if (stats.isFIFO())
+  if (stats.isFIFO()) {
+    const { Socket } = process.getBuiltinModule("node:net");
     return { name: path, input: new Socket({ fd: openSync(path, "r"), readable: true, writable: false }) };
+  }
   return stats.isCharacterDevice() ? { name: path, input: createReadStream(path) } : null;
 }
 

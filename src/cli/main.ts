@@ -4,17 +4,9 @@ import { InputError } from "../sources/errors.ts";
 import { explainError } from "./explain-error.ts";
 import { keepHeapSmall } from "./memory.ts";
 import { endQuietlyOnClosedPipe, flushed } from "./output.ts";
-import { buildProgram, COMMAND_NAMES, type CommandName } from "./program.ts";
+import { buildProgram, COMMAND_NAMES } from "./program.ts";
 
 const BAD_INPUT = 2;
-
-/** Loaded on demand, so that `--help` pays for none of them. */
-const RUNNERS = {
-  watch: async () => (await import("./watch.ts")).watch,
-  replay: async () => (await import("./replay.ts")).replay,
-  report: async () => (await import("./report.ts")).report,
-  demo: async () => (await import("./demo.ts")).demo,
-} satisfies Record<CommandName, unknown>;
 
 /** `watch` is the default command, so a mistyped command would be taken for a missing file. */
 async function refuseMistypedCommand(word: string | undefined): Promise<void> {
@@ -41,8 +33,9 @@ async function main(): Promise<number> {
   let exitCode = 0;
   await buildProgram(async (name, args, rawOptions) => {
     if (name === "watch") await refuseMistypedCommand(args[0]);
-    const options = (await import("./options.ts")).checkOptions(rawOptions);
-    exitCode = await (await RUNNERS[name]())(args, options);
+    // Loaded on demand, so that `--help` does not pay for it.
+    const { runCommand } = await import("./run-command.ts");
+    exitCode = await runCommand(name, args, rawOptions);
   }).parseAsync(process.argv, { from: "node" });
   return exitCode;
 }

@@ -1,5 +1,3 @@
-import { setFlagsFromString } from "node:v8";
-
 declare const Bun: { gc(waits: boolean): void } | undefined;
 
 const CHECK_EVERY_MS = 500;
@@ -8,7 +6,11 @@ const GARBAGE_ALLOWED_BYTES = 16e6;
 /** On a host with much memory, both engines let garbage grow to several times the live heap. etcd needs it more. */
 export function keepHeapSmall(): void {
   if (typeof Bun === "undefined") {
-    setFlagsFromString("--heap-growing-percent=50");
+    // Once a flag is changed, Node compiles its own modules from source, so this waits until they are loaded.
+    setTimeout(
+      () => process.getBuiltinModule("node:v8").setFlagsFromString("--heap-growing-percent=50"),
+      CHECK_EVERY_MS,
+    ).unref();
     return;
   }
   let collectedAtBytes = process.memoryUsage.rss();

@@ -43,7 +43,7 @@ async function presentLines(name: string, options: Options, create: (observer: O
   if (options.json) print(`${printableJson({ type: "report", ...reportJson(state, diagnosis, deadline) })}\n`);
   else {
     print("\n");
-    await printReport(state, diagnosis, options);
+    printReport(state, diagnosis, options);
   }
 }
 

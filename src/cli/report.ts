@@ -27,6 +27,6 @@ export async function report(args: readonly string[], options: Options): Promise
     emit(await new MetricsPoller(endpoint).scrape(new AbortController().signal, Date.now));
 
   const diagnosis = diagnose(state);
-  await printReport(state, diagnosis, options);
+  printReport(state, diagnosis, options);
   return options.failOn && rankOf(diagnosis.verdict?.severity ?? "none") >= rankOf(options.failOn) ? 1 : 0;
 }

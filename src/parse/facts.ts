@@ -6,12 +6,8 @@ const durationMs = z.number().check(z.gte(0), z.lte(365 * DAY_MS));
 const whole = z.number().check(z.gte(0));
 const memberId = z.string().check(z.regex(/^[0-9a-f]{1,16}$/));
 
-function fact<Kind extends string, Shape extends z.core.$ZodShape>(kind: Kind, shape: Shape) {
-  return z.object({ kind: z.literal(kind), ...shape });
-}
-
 /** One of the up to three lines that a slow request writes. */
-const requestLine = fact("request", {
+const requestLine = {
   via: z.enum(["apply", "trace", "stats"]),
   durationMs,
   /** How long before the line's own time the request started. */
@@ -29,63 +25,68 @@ const requestLine = fact("request", {
   client: z.nullable(z.string()),
   revision: z.nullable(z.number()),
   thresholdMs: z.nullable(z.number()),
-});
+};
 
-const factSchemas = {
+/** The fields of each kind of fact. */
+const factShapes = {
   request: requestLine,
-  fsync: fact("fsync", { durationMs }),
-  "read-loop": fact("read-loop", { durationMs, backlog: z.number() }),
-  "read-retry": fact("read-retry", { waitedMs: durationMs }),
-  "late-heartbeat": fact("late-heartbeat", { gapMs: durationMs }),
+  fsync: { durationMs },
+  "read-loop": { durationMs, backlog: z.number() },
+  "read-retry": { waitedMs: durationMs },
+  "late-heartbeat": { gapMs: durationMs },
 
-  role: fact("role", { role: z.enum(["leader", "follower", "pre-candidate", "candidate"]), term: whole }),
-  leader: fact("leader", { leader: z.nullable(memberId), previous: z.nullable(memberId), term: z.nullable(whole) }),
+  role: { role: z.enum(["leader", "follower", "pre-candidate", "candidate"]), term: whole },
+  leader: { leader: z.nullable(memberId), previous: z.nullable(memberId), term: z.nullable(whole) },
   /** Further signs of an election that is not getting anywhere. */
-  leaderless: fact("leaderless", { sign: z.enum(["campaign", "stepped-down", "refused", "late-vote"]) }),
-  transfer: fact("transfer", {}),
-  configuration: fact("configuration", { voters: z.array(memberId), learners: z.array(memberId) }),
-  membership: fact("membership", { change: z.enum(["added", "removed", "promoted"]), id: memberId }),
-  peer: fact("peer", {
+  leaderless: { sign: z.enum(["campaign", "stepped-down", "refused", "late-vote"]) },
+  transfer: {},
+  configuration: { voters: z.array(memberId), learners: z.array(memberId) },
+  membership: { change: z.enum(["added", "removed", "promoted"]), id: memberId },
+  peer: {
     id: memberId,
     state: z.enum(["active", "inactive", "failing"]),
     error: z.string(),
-  }),
+  },
 
   /** One start logs its command line and then a banner; either may be missing. */
-  start: fact("start", { isBanner: z.boolean() }),
-  milestone: fact("milestone", { reached: z.enum(["database", "new-raft", "old-raft", "serving"]) }),
+  start: { isBanner: z.boolean() },
+  milestone: { reached: z.enum(["database", "new-raft", "old-raft", "serving"]) },
   /** Why a start is not getting further. */
-  blocked: fact("blocked", { reason: z.string() }),
-  stop: fact("stop", { how: z.enum(["signal", "removed", "closed"]), signal: z.nullable(z.string()) }),
-  fatal: fact("fatal", { how: z.enum(["fatal", "panic", "flags"]), error: z.string() }),
+  blocked: { reason: z.string() },
+  stop: { how: z.enum(["signal", "removed", "closed"]), signal: z.nullable(z.string()) },
+  fatal: { how: z.enum(["fatal", "panic", "flags"]), error: z.string() },
 
-  maintenance: fact("maintenance", { job: z.enum(["compaction", "defrag"]), tookMs: z.nullable(durationMs) }),
-  snapshot: fact("snapshot", { what: z.string() }),
-  condition: fact("condition", {
+  maintenance: { job: z.enum(["compaction", "defrag"]), tookMs: z.nullable(durationMs) },
+  snapshot: { what: z.string() },
+  condition: {
     condition: z.enum(["no-space", "corruption", "tls", "clock-drift", "cluster-id-mismatch"]),
     state: z.enum(["seen", "raised", "cleared"]),
     detail: z.string(),
     peer: z.nullable(memberId),
-  }),
+  },
 
   /** A line of etcd's that tells only that the process was alive. */
-  other: fact("other", {}),
+  other: {},
 };
 
-export type Fact = z.infer<(typeof factSchemas)[keyof typeof factSchemas]>;
+type Shapes = typeof factShapes;
+type Fields<Shape> = { [Name in keyof Shape]: z.infer<Shape[Name]> };
+export type Fact = { [Kind in keyof Shapes]: { kind: Kind } & Fields<Shapes[Kind]> }[keyof Shapes];
 export type FactOf<Kind extends Fact["kind"]> = Extract<Fact, { kind: Kind }>;
 export type RequestLine = FactOf<"request">;
 
 /** Compiling takes as long as checking some hundreds of lines, and makes each check after it several times faster. */
 const COMPILE_AFTER = 500;
-let requestsChecked = 0;
-let compiledRequestLine: typeof requestLine | undefined;
+const checkers = new Map<Fact["kind"], { schema: z.ZodMiniType; uses: number }>();
 
 export function isWellFormed(checked: Fact): boolean {
-  if (checked.kind !== "request" || ++requestsChecked < COMPILE_AFTER)
-    return z.validate(factSchemas[checked.kind], checked);
-  compiledRequestLine ??= z.compile(requestLine);
-  return z.validate(compiledRequestLine, checked);
+  let checker = checkers.get(checked.kind);
+  if (!checker) {
+    checker = { schema: z.object(factShapes[checked.kind]), uses: 0 };
+    checkers.set(checked.kind, checker);
+  }
+  if (++checker.uses === COMPILE_AFTER) checker.schema = z.compile(checker.schema);
+  return z.validate(checker.schema, checked);
 }
 
 /** What a line says about the member that wrote it, beside its fact. */

@@ -1,4 +1,3 @@
-import { stripVTControlCharacters } from "node:util";
 import { flattenEnvelope, identityLabels, isInsideQuotes, mergedWriter, objectAt, unquote } from "./envelope.ts";
 import { JsonFields } from "./json-fields.ts";
 import { bareRecord, capnslogRecord, consoleRecord, type LogRecord, raftRecord, zapRecord } from "./record.ts";
@@ -133,8 +132,8 @@ function trailingWriter(rest: string): string {
 
 /** Colour codes survive redirection to a file. Any other escape is left for `printable` to spell out. */
 function withoutColours(text: string): string {
-  if (!text.includes("\u001b")) return text;
-  return text.replace(/\p{Cc}\[[\d;]{0,40}[mK]/gu, stripVTControlCharacters);
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: the escape is what is being removed
+  return text.includes("\u001b") ? text.replace(/\u001b\[[\d;]{0,40}[mK]/g, "") : text;
 }
 
 /** Finds etcd's record in a line by what etcd's formats open with, whatever stands in front of it or around it. */

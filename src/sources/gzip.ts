@@ -1,4 +1,3 @@
-import { createGunzip } from "node:zlib";
 import { errorCode } from "./errors.ts";
 
 /** The compressed data ended early or is corrupt. Everything before that point has been delivered. */
@@ -13,6 +12,7 @@ export function isGzip(head: Buffer): boolean {
 
 /** Fed by hand, because a stream that fails discards the output that it had not yet handed over. */
 async function* gunzip(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  const { createGunzip } = await import("node:zlib");
   const inflater = createGunzip();
   const output: Buffer[] = [];
   let failure: Error | undefined;

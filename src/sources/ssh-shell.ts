@@ -1,4 +1,4 @@
-import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { DisconnectedError, errorCode, InputError } from "./errors.ts";
 
 export interface ShellResult {
@@ -57,6 +57,7 @@ export class SshShell {
   }
 
   private async connect(): Promise<ChildProcessWithoutNullStreams> {
+    const { spawn } = await import("node:child_process");
     if (this.isClosed || performance.now() < this.retryAt) throw this.disconnected();
     const options = [...SSH_OPTIONS];
     // A prompt is fine before the screen is taken over, and would wreck it afterwards.

@@ -12,8 +12,8 @@ const USER = process.getuid() === 0 ? { uid: NOBODY, gid: NOBODY } : {};
 /** A copy of the program, and of Node if need be, where any user can reach it. */
 function install(folder) {
   chmodSync(folder, 0o755);
-  for (const path of ["bin/etcdscope.js", "dist/etcdscope.js", "package.json"])
-    cpSync(join(ROOT, path), join(folder, path));
+  for (const path of ["bin/etcdscope.js", "dist/etcdscope.js", "dist/parts", "package.json"])
+    cpSync(join(ROOT, path), join(folder, path), { recursive: true });
   const isReachable = spawnSync(process.execPath, ["--version"], USER).status === 0;
   const node = isReachable ? process.execPath : join(folder, "node");
   if (!isReachable) cpSync(process.execPath, node);

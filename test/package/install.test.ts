@@ -37,11 +37,13 @@ test("the tarball holds only what runs, and works once installed", () => {
   const checkout = copyOfCheckout();
   runIn(checkout, "npm", "ci");
   const [{ filename, files }] = JSON.parse(runIn(checkout, "npm", "pack", "--json", "--silent"));
-  expect(files.map(({ path }) => path).sort()).toEqual([
+  const kinds = new Set(files.map(({ path }) => path.replace(/^dist\/parts\/[\w-]+\.js$/, "dist/parts/*.js")));
+  expect([...kinds].sort()).toEqual([
     "README.md",
     "bin/etcdscope.js",
     "dist/THIRD-PARTY-LICENSES.txt",
     "dist/etcdscope.js",
+    "dist/parts/*.js",
     "package.json",
   ]);
 

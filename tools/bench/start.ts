@@ -1,4 +1,5 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { resolve } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { bundle } from "../bundle.ts";
 import { median, millisecondsFor, NODE_BUILD, onScreen, type Result, sideBySide } from "./measure.ts";
@@ -9,7 +10,10 @@ const ONE_WORD = `import { render, Text } from "ink"; import { createElement } f
 
 export async function start(): Promise<Result[]> {
   const baseline = [process.execPath, `${CACHE}/one-word.mjs`];
-  await bundle({ stdin: { contents: ONE_WORD, resolveDir: "." }, outfile: baseline[1] });
+  const source = resolve(CACHE, "one-word-source.js");
+  mkdirSync(CACHE, { recursive: true });
+  writeFileSync(source, ONE_WORD);
+  await bundle({ input: source }, { file: baseline[1], codeSplitting: false });
   const log = `${CACHE}/small.log`;
   writeFileSync(log, gunzipSync(readFileSync("fixtures/faults/k8s-disk-severe/cp1.log.gz")));
   const own = NODE_BUILD.command;
