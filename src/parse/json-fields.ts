@@ -1,3 +1,4 @@
+const SPACE = 32;
 const QUOTE = 34;
 const COMMA = 44;
 const COLON = 58;
@@ -40,9 +41,14 @@ export function findClosingQuote(text: string, from: number): number {
   return quote;
 }
 
+/** Zero past the end, where `charCodeAt` would make V8 give up its fast code. */
+function codeAt(text: string, index: number): number {
+  return index < text.length ? text.charCodeAt(index) : 0;
+}
+
 function skipSpace(text: string, from: number): number {
   let index = from;
-  while (index < text.length && text.charCodeAt(index) <= 32) index++;
+  while (index < text.length && text.charCodeAt(index) <= SPACE) index++;
   return index;
 }
 
@@ -61,7 +67,7 @@ function findValueEnd(text: string, from: number): number {
     } else if (code === CLOSE_BRACE || code === CLOSE_BRACKET) {
       if (depth === 0) return index;
       if (--depth === 0) return index + 1;
-    } else if (depth === 0 && (code === COMMA || code <= 32)) return index;
+    } else if (depth === 0 && (code === COMMA || code <= SPACE)) return index;
   }
   return -1;
 }
@@ -91,27 +97,43 @@ export class JsonFields {
     from: number,
   ) {
     const { spans } = this;
-    const { length } = json;
     let used = 0;
     let index = skipSpace(json, from);
-    let code = index < length ? json.charCodeAt(index) : 0;
+    let code = codeAt(json, index);
+    // Reading a character is most of the cost here, so each is read once, and spaces are looked for only when one is met.
     while (code === QUOTE && used < MAX_FIELDS * 4) {
-      const nameEnd = findClosingQuote(json, index + 1);
+      let nameEnd = json.indexOf('"', index + 1);
       if (nameEnd < 0) break;
-      const colon = skipSpace(json, nameEnd + 1);
-      if (colon >= length || json.charCodeAt(colon) !== COLON) break;
-      const valueStart = skipSpace(json, colon + 1);
-      const valueEnd = findValueEnd(json, valueStart);
-      if (valueEnd < 0) break;
-      const after = skipSpace(json, valueEnd);
-      const separator = after < length ? json.charCodeAt(after) : 0;
-      if (separator !== COMMA && separator !== CLOSE_BRACE && after < length) break;
+      const lastOfName = json.charCodeAt(nameEnd - 1);
+      if (lastOfName === BACKSLASH) nameEnd = findClosingQuote(json, index + 1);
+      if (nameEnd < 0) break;
+      let colon = nameEnd + 1;
+      if (codeAt(json, colon) !== COLON) {
+        colon = skipSpace(json, colon);
+        if (codeAt(json, colon) !== COLON) break;
+      }
+      const isTightString = codeAt(json, colon + 1) === QUOTE;
+      const valueStart = isTightString ? colon + 1 : skipSpace(json, colon + 1);
+      const valueEnd = isTightString ? findClosingQuote(json, valueStart + 1) + 1 : findValueEnd(json, valueStart);
+      if (valueEnd <= 0) break;
+      let next = valueEnd;
+      code = codeAt(json, next);
+      if (code <= SPACE) {
+        next = skipSpace(json, next);
+        code = codeAt(json, next);
+      }
+      if (code !== COMMA && code !== CLOSE_BRACE && next < json.length) break;
       spans[used++] = index + 1;
-      spans[used++] = signature(nameEnd - index - 1, json.charCodeAt(nameEnd - 1));
+      spans[used++] = signature(nameEnd - index - 1, lastOfName);
       spans[used++] = valueStart;
       spans[used++] = valueEnd;
-      index = separator === COMMA ? skipSpace(json, after + 1) : after;
-      code = index < length ? json.charCodeAt(index) : 0;
+      index = next;
+      if (code !== COMMA) break;
+      code = codeAt(json, ++index);
+      if (code <= SPACE) {
+        index = skipSpace(json, index);
+        code = codeAt(json, index);
+      }
     }
     this.used = used;
     this.intact = code === CLOSE_BRACE;

@@ -30,6 +30,17 @@ export function newJoinState(): JoinState {
   return { open: [], byStart: [], byEnd: [] };
 }
 
+/** `splice` is slow for the usual case, in which a request's lines are next to each other and it is last in its list. */
+function removeAt(requests: SlowRequest[], index: number): SlowRequest | undefined {
+  return index === requests.length - 1 ? requests.pop() : requests.splice(index, 1)[0];
+}
+
+function insertByStart(sorted: SlowRequest[], request: SlowRequest): void {
+  const index = insertionPoint(sorted, request.startMs);
+  if (index === sorted.length) sorted.push(request);
+  else sorted.splice(index, 0, request);
+}
+
 function insertionPoint(sorted: readonly SlowRequest[], startMs: number): number {
   let low = 0;
   let high = sorted.length;
@@ -68,7 +79,7 @@ function takeByStart(sorted: SlowRequest[], fact: RequestLine, startMs: number):
   let above = insertionPoint(sorted, startMs);
   let below = above - 1;
   for (let tries = 0; tries < MAX_NEIGHBOURS; tries++) {
-    const lower = sorted[below];
+    const lower = below < 0 ? undefined : sorted[below];
     const upper = sorted[above];
     const belowMs =
       lower && startMs - lower.startMs <= ROUNDING_MS ? startMs - lower.startMs : Number.POSITIVE_INFINITY;
@@ -79,8 +90,7 @@ function takeByStart(sorted: SlowRequest[], fact: RequestLine, startMs: number):
     if (!request || !couldBeSame(request, fact) || !liesWithin(request, startMs, startMs + fact.durationMs)) continue;
     // A start that is further off than rounding is believed only of a request that is nearly as long.
     if (Math.min(belowMs, aboveMs) > ROUNDING_MS && fact.durationMs - request.durationMs > DELAY_MS) continue;
-    sorted.splice(index, 1);
-    return request;
+    return removeAt(sorted, index);
   }
   return undefined;
 }
@@ -103,7 +113,7 @@ function takeByEnd(applies: SlowRequest[], fact: RequestLine, startMs: number): 
       bestOffMs = offMs;
     }
   }
-  return best < 0 ? undefined : applies.splice(best, 1)[0];
+  return best < 0 ? undefined : removeAt(applies, best);
 }
 
 /** Adds a line to the request that it belongs to. Returns the request if the line is its first. */
@@ -120,7 +130,7 @@ export function joinLine(state: JoinState, event: LineEvent<RequestLine>): SlowR
   else state.open.push(request);
   if (fact.via === "apply" && isEndOnly) {
     if (state.byEnd.push(request) > MAX_BY_END) state.byEnd.shift();
-  } else if (fact.via !== "stats") state.byStart.splice(insertionPoint(state.byStart, request.startMs), 0, request);
+  } else if (fact.via !== "stats") insertByStart(state.byStart, request);
   return earlier ? null : request;
 }
 

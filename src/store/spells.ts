@@ -117,7 +117,7 @@ export function copySpell(spell: Spell): Spell {
 export function keepTop<Item>(list: Item[], item: Item, limit: number, rank: (item: Item) => number): void {
   const value = rank(item);
   let index = list.length;
-  for (let before = list[index - 1]; before !== undefined && rank(before) < value; before = list[index - 1]) index--;
+  while (index > 0 && rank(list[index - 1] ?? item) < value) index--;
   if (index >= limit) return;
   list.splice(index, 0, item);
   if (list.length > limit) list.pop();
