@@ -77,9 +77,8 @@ export class FileParser implements ByteSink, LineHandler {
   end(): void {
     this.split(NO_BYTES, true);
     this.finishLines();
-    const { lines, records } = this.state;
-    if (this.file.named && lines.count > 0 && records.writers.known.size === 0)
-      records.notes.add(`${this.file.name} ${NO_ETCD_LINES}`);
+    const { records } = this.state;
+    if (this.file.named && records.writers.known.size === 0) records.notes.add(`${this.file.name} ${NO_ETCD_LINES}`);
     this.flushEvents(true);
   }
 

@@ -48,6 +48,8 @@ export class FileSource implements Source {
     const tailer = new Tailer(this.files, receiver, () => {});
     try {
       if (!(await this.catchUp(tailer))) await tailer.read(this.found);
+      // The tailer waits for a file's first byte, which will not come now.
+      for (const { entry, log } of this.found) if (log.named && entry.sizeBytes === 0) receiver.open(log).end();
     } finally {
       await tailer.close();
     }

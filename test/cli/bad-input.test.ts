@@ -64,8 +64,8 @@ test("a truncated .gz is reported as far as it goes", () => {
   expect(members[0].slowRequests.count).toBe(3);
 });
 
-test("a named file that adds nothing to the others is pointed out", () => {
-  const { status, stdout } = runAmongFiles("report --json LOG prose.txt");
-  expect(JSON.parse(stdout).input.notes).toEqual(["prose.txt has no etcd lines."]);
+test.for(["prose.txt", "empty.log"])("%s, which adds nothing to the other file, is pointed out", (name) => {
+  const { status, stdout } = runAmongFiles(`report --json LOG ${name}`);
+  expect(JSON.parse(stdout).input.notes).toEqual([`${name} has no etcd lines.`]);
   expect(status).toBe(0);
 });
