@@ -1,18 +1,13 @@
 import { createReadStream, fstatSync, openSync, statSync } from "node:fs";
 import type { Readable } from "node:stream";
 import { InputError } from "../sources/errors.ts";
-import { FileSource } from "../sources/file-source.ts";
-import type { FileSystem } from "../sources/file-system.ts";
-import { localFiles } from "../sources/local-files.ts";
-import { type Locator, pathLocator, podLogLocator } from "../sources/locate.ts";
 import { localEndpoint, type MetricsEndpoint, remoteEndpoint } from "../sources/metrics-fetch.ts";
 import { PipeSource } from "../sources/pipe-source.ts";
-import { fileRecordings, pipeRecording, type Recording } from "../sources/recording.ts";
+import { pipeRecording, type Recording } from "../sources/recording.ts";
 import type { Source } from "../sources/source.ts";
-import { sshFiles } from "../sources/ssh-files.ts";
 import { SshShell } from "../sources/ssh-shell.ts";
 import { listInBrief } from "../text/format.ts";
-import { explainError } from "./explain-error.ts";
+import { localHosts, remoteHosts } from "./hosts.ts";
 import { metricsUrlsOf, type Options } from "./options.ts";
 
 const POD_LOGS = "/var/log/pods";
@@ -28,6 +23,8 @@ export interface Inputs {
   readonly name: string;
   /** Files or a pipe that the user handed over, as opposed to a live host's pod logs. */
   readonly isCapture: boolean;
+  /** For each `--ssh` host that could not be reached, its name and why. */
+  readonly downHosts: readonly string[];
   readonly endpoints: readonly MetricsEndpoint[];
   sources(): Source[];
   /** `patient`: wait for a pipe's end, however long it takes. */
@@ -61,18 +58,6 @@ function pipeAt(path: string): Pipe | null {
   return stats.isCharacterDevice() ? { name: path, input: createReadStream(path) } : null;
 }
 
-async function locatorsOn(
-  files: FileSystem,
-  paths: readonly string[],
-  podLogs: string | undefined,
-): Promise<Locator[]> {
-  if (podLogs !== undefined && files.host === null && (await files.stat([podLogs]))[0]?.kind === "file")
-    throw new InputError(`--pod-logs takes a folder, and ${podLogs} is a file; give a file without the flag`);
-  const locators = podLogs === undefined ? [] : [podLogLocator(files, podLogs)];
-  for (const path of paths) locators.push(await pathLocator(files, path));
-  return locators;
-}
-
 export async function openInputs(args: readonly string[], options: Options): Promise<Inputs> {
   if (args.includes("")) throw new InputError("a SOURCE is an empty string; is a shell variable unset?");
   const isRemote = options.ssh.length > 0;
@@ -87,30 +72,23 @@ export async function openInputs(args: readonly string[], options: Options): Pro
 
   const shells = [...new Set(options.ssh)].map((destination) => new SshShell(destination, options.sudo));
   for (const shell of shells) process.once("exit", () => shell.close());
-  const hosts: { readonly files: FileSystem; readonly locators: Locator[] }[] = [];
-  // One host at a time, so that each password or host-key prompt has the terminal to itself.
-  for (const files of isRemote ? shells.map(sshFiles) : [localFiles]) {
-    const locators = await locatorsOn(files, paths, podLogs);
-    if (locators.length > 0) hosts.push({ files, locators });
-  }
+  const hosts = await (isRemote ? remoteHosts(shells, { paths, podLogs }) : localHosts({ paths, podLogs }));
 
-  const names = [
-    ...hosts.flatMap(({ locators }) => locators.map(({ name }) => name)),
-    ...opened.map(({ name }) => name),
-  ];
+  const names = [...hosts.flatMap((host) => host.names), ...opened.map(({ name }) => name)];
   return {
     name: listInBrief(names),
     isCapture: podLogs === undefined && !isRemote,
+    downHosts: hosts.flatMap(({ problem }) => problem?.message ?? []),
     endpoints: metricsUrlsOf(options).flatMap((url) =>
       isRemote ? shells.map((shell) => remoteEndpoint(shell, url)) : localEndpoint(url),
     ),
     sources: () => [
-      ...hosts.map(({ files, locators }) => new FileSource(files, locators, explainError)),
+      ...hosts.map((host) => host.source()),
       ...opened.map(({ name, input }) => new PipeSource(name, input)),
     ],
     async recordings(patient) {
       const recordings: Recording[] = [];
-      for (const { files, locators } of hosts) recordings.push(...(await fileRecordings(files, locators)));
+      for (const host of hosts) recordings.push(...(await host.recordings()));
       for (const { name, input } of opened) recordings.push(await pipeRecording(name, input, patient));
       return recordings;
     },

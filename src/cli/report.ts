@@ -22,7 +22,8 @@ export async function report(args: readonly string[], options: Options): Promise
   };
   await (recordings ? readRecordings(recordings, emit) : readSources(inputs.sources(), emit));
   requireEtcdLines(state, inputs.name);
-  emit({ type: "input", counts: noCounts(), notes: coverage.check() });
+  const unread = inputs.downHosts.map((problem) => `${problem}, so its log was not read.`);
+  emit({ type: "input", counts: noCounts(), notes: [...unread, ...coverage.check()] });
   for (const endpoint of inputs.endpoints)
     emit(await new MetricsPoller(endpoint).scrape(new AbortController().signal, Date.now));
 

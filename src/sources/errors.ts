@@ -3,7 +3,7 @@ export class InputError extends Error {}
 
 export class PermissionError extends InputError {}
 
-/** The ssh connection is gone. Reading resumes where it stopped once it is back. */
+/** The ssh connection is gone, or its host is down. Reading resumes where it stopped once it is back. */
 export class DisconnectedError extends InputError {}
 
 export function errorCode(error: unknown): string | undefined {

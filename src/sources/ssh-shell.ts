@@ -22,6 +22,9 @@ const SSH_OPTIONS = [
 /** A name, `user@name`, an address or an ssh:// URL: nothing that ssh or a ProxyCommand's shell could read as more. */
 const DESTINATION = /^(?:ssh:\/\/)?(?:\w[\w.@-]*@)?[\w[:][\w.:[\]-]*$/;
 
+/** How ssh says that a host is down, as opposed to misnamed or unwilling. */
+const HOST_IS_DOWN = /timed out|Connection (?:refused|reset|closed)|No route to host|unreachable|Host is down/i;
+
 export function isSshDestination(text: string): boolean {
   return DESTINATION.test(text);
 }
@@ -31,6 +34,7 @@ export class SshShell {
   private child: ChildProcessWithoutNullStreams | null = null;
   private queue: Promise<unknown> = Promise.resolve();
   private hasConnected = false;
+  private hasTried = false;
   private isClosed = false;
   private stderr = "";
   private reason = "";
@@ -61,7 +65,7 @@ export class SshShell {
     if (this.isClosed || performance.now() < this.retryAt) throw this.disconnected();
     const options = [...SSH_OPTIONS];
     // A prompt is fine before the screen is taken over, and would wreck it afterwards.
-    if (this.hasConnected) options.push("BatchMode=yes");
+    if (this.hasTried) options.push("BatchMode=yes");
     const child = spawn("ssh", [
       "-T",
       "-x",
@@ -83,7 +87,9 @@ export class SshShell {
     // A ProxyCommand or a control master may outlive ssh and hold its pipes open.
     child.on("exit", () => setTimeout(() => [child.stdout, child.stderr].map((pipe) => pipe.destroy()), 100).unref());
     // Whatever the login scripts print comes before this first marker, and is dropped.
-    await this.exchange(child, "LC_ALL=C; export LC_ALL");
+    await this.exchange(child, "LC_ALL=C; export LC_ALL").finally(() => {
+      this.hasTried = true;
+    });
     this.hasConnected = true;
     this.backoffMs = FIRST_BACKOFF_MS;
     return child;
@@ -99,6 +105,8 @@ export class SshShell {
 
   private disconnected(): InputError {
     if (this.hasConnected) return new DisconnectedError(`${this.destination}: disconnected (${this.reason})`);
+    if (HOST_IS_DOWN.test(this.reason))
+      return new DisconnectedError(`${this.destination} is not reachable (${this.reason})`);
     const fix =
       this.sudo && /\bsudo: |sudoers|not allowed to execute/.test(this.reason)
         ? "--sudo needs sudo without a password there"

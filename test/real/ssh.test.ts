@@ -98,6 +98,34 @@ test("a cut connection shows, and no line is lost or repeated across rotations a
   expect(watch.objects.findLast(source({})).state).toBe("following");
 });
 
+test("a host that is down at the start does not stop the others, and is read once it is up", async () => {
+  const workstation = newWorkstation();
+  const { env } = workstation;
+  const hosts = { cp1: await workstation.addHost("cp1"), cp2: await workstation.addHost("cp2", { viaLink: true }) };
+  for (const [name, host] of Object.entries(hosts)) podLog(host.podLogs, name).write(slowRead(`/registry/${name}`));
+  hosts.cp2.link.cut();
+  const watch = startJson(["watch", ...ON_CP1, "--ssh", "cp2"], { env });
+
+  const down = await watch.waitFor(source({ source: "cp2", state: "disconnected" }));
+  expect(down.message).toContain("cp2 is not reachable");
+  await watch.waitFor(event({ type: "request", key: "/registry/cp1" }));
+  hosts.cp2.link.mend();
+  await watch.waitFor(event({ type: "request", key: "/registry/cp2" }));
+
+  expect((await watch.stop()).members).toHaveLength(2);
+});
+
+test("report names a host that is down, and fails only if all are", async () => {
+  const { workstation, env, host } = await oneHost();
+  podLog(host.podLogs, "cp1").write(slowRead("/registry/health"));
+  await workstation.addDeadHost("cp2");
+
+  const { members, input } = reportOn([...ON_CP1, "--ssh", "cp2"], { env });
+  expect(members).toHaveLength(1);
+  expect(input.notes).toEqual([expect.stringMatching(/^cp2 is not reachable \(.*refused\), so its log was not read/)]);
+  expect(failure(["watch", "--ssh", "cp2"], env)).toMatch(/cp2 is not reachable .*check that this works: ssh cp2/);
+});
+
 test("metrics are fetched on the host, and show a frozen and then a killed process there", async () => {
   const { env, host } = await oneHost();
   host.install("curl", `echo "$@" >>fetched; exec ${program("curl")} "$@"`);

@@ -120,7 +120,7 @@ export function headlineLines(scene: Scene, rows: number): Line[] {
   const found = leadingFinding(scene);
   const blind: Headline = {
     badge: span("UNKNOWN", "warning"),
-    text: "lines written since then have not been seen",
+    text: "what is written there meanwhile is not seen",
     more: "",
   };
   const {

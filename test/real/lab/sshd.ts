@@ -110,6 +110,11 @@ export function newWorkstation() {
     env: { PATH: `${folder}/bin:${process.env.PATH}` },
     processes: () => processesWith(`WORKSTATION=${folder}`),
 
+    /** Its port was free a moment ago, and nothing listens there. */
+    async addDeadHost(name) {
+      appendFileSync(config, `Host ${name}\nPort ${(await freePorts(1))[0]}\n`);
+    },
+
     /** With `viaLink` the connection can be cut. The link runs in this process, so the test must not block. */
     async addHost(name, { viaLink = false, isKnown = true, settings = [] } = {}) {
       const home = join(folder, name);

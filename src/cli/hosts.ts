@@ -1,0 +1,71 @@
+import { DisconnectedError, InputError } from "../sources/errors.ts";
+import { FileSource } from "../sources/file-source.ts";
+import type { FileSystem } from "../sources/file-system.ts";
+import { LateSource } from "../sources/late-source.ts";
+import { localFiles } from "../sources/local-files.ts";
+import { type Locator, pathLocator, podLogLocator } from "../sources/locate.ts";
+import { fileRecordings, type Recording } from "../sources/recording.ts";
+import type { Source } from "../sources/source.ts";
+import { sshFiles } from "../sources/ssh-files.ts";
+import type { SshShell } from "../sources/ssh-shell.ts";
+import { explainError } from "./explain-error.ts";
+
+/** Which files to read on each host. */
+export interface Wanted {
+  readonly paths: readonly string[];
+  readonly podLogs: string | undefined;
+}
+
+export interface Host {
+  readonly names: readonly string[];
+  /** Why it could not be reached, if it is down. */
+  readonly problem: DisconnectedError | null;
+  source(): Source;
+  recordings(): Promise<Recording[]>;
+}
+
+async function hostWith(files: FileSystem, { paths, podLogs }: Wanted): Promise<Host> {
+  if (podLogs !== undefined && files.host === null && (await files.stat([podLogs]))[0]?.kind === "file")
+    throw new InputError(`--pod-logs takes a folder, and ${podLogs} is a file; give a file without the flag`);
+  const locators: Locator[] = podLogs === undefined ? [] : [podLogLocator(files, podLogs)];
+  for (const path of paths) locators.push(await pathLocator(files, path));
+  return {
+    names: locators.map(({ name }) => name),
+    problem: null,
+    source: () => new FileSource(files, locators, explainError),
+    recordings: () => fileRecordings(files, locators),
+  };
+}
+
+export async function localHosts(wanted: Wanted): Promise<Host[]> {
+  return wanted.paths.length > 0 || wanted.podLogs !== undefined ? [await hostWith(localFiles, wanted)] : [];
+}
+
+async function remoteHost(shell: SshShell, wanted: Wanted): Promise<Host> {
+  const reach = async (): Promise<Host> => {
+    await shell.run("true");
+    return hostWith(sshFiles(shell), wanted);
+  };
+  try {
+    return await reach();
+  } catch (problem) {
+    if (!(problem instanceof DisconnectedError)) throw problem;
+    return {
+      names: [shell.destination],
+      problem,
+      source: () => new LateSource(shell.destination, problem, async () => (await reach()).source(), explainError),
+      recordings: async () => [],
+    };
+  }
+}
+
+/** A host that is down may be the very outage that is being looked at, so the others are read without it. */
+export async function remoteHosts(shells: readonly SshShell[], wanted: Wanted): Promise<Host[]> {
+  const hosts: Host[] = [];
+  // One at a time, so that each password or host-key prompt has the terminal to itself.
+  for (const shell of shells) hosts.push(await remoteHost(shell, wanted));
+  const problems = hosts.flatMap(({ problem }) => problem?.message ?? []);
+  if (problems.length === hosts.length)
+    throw new InputError(`${problems.join("; ")}; check that this works: ssh ${shells[0]?.destination}`);
+  return hosts;
+}
