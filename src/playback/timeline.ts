@@ -1,5 +1,4 @@
 import { setImmediate as yieldToInput } from "node:timers/promises";
-import { deserialize, serialize } from "node:v8";
 import type { LineEvent, StoreEvent } from "../parse/events.ts";
 import type { Recording } from "../sources/recording.ts";
 import { type Observer, reduce } from "../store/reducer.ts";
@@ -10,8 +9,8 @@ import { Cursor, type CursorMark } from "./cursor.ts";
 interface Checkpoint {
   /** The latest time among the events before it. */
   readonly reachedMs: number;
-  /** Serialised, which takes a fraction of the memory of a clone. */
-  readonly state: Buffer;
+  /** Packed; null at the start. */
+  readonly state: Buffer | null;
   readonly cursors: readonly CursorMark[];
 }
 
@@ -20,6 +19,9 @@ const CHECKPOINTS = 40;
 const MIN_CHECKPOINT_BYTES = 2 * 1024 * 1024;
 /** Work is broken up so that keys are answered meanwhile. */
 const SLICE_MS = 20;
+
+/** Only a long replay needs it, and it is slow to load. */
+const packing = (): Promise<typeof import("./packed-state.ts")> => import("./packed-state.ts");
 
 /** Recordings merged in time order, and the state that they give up to a point. */
 export class Timeline {
@@ -47,8 +49,8 @@ export class Timeline {
       ),
     );
     this.totalBytes = recordings.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
-    this.state = newState(range, { keepsHistory: isForScreen });
-    this.addCheckpoint();
+    this.state = this.emptyState();
+    this.addCheckpoint(null);
   }
 
   /** The time of the next line; null at the end. Valid once `advance` has returned. */
@@ -110,11 +112,11 @@ export class Timeline {
           )
         : this.cursorOver(files, () => true),
     );
-    this.state = newState(this.range, { keepsHistory: this.isForScreen });
+    this.state = this.emptyState();
     this.reachedMs = NO_TIME;
     this.readBytes = 0;
     this.checkpoints = [];
-    this.addCheckpoint();
+    this.addCheckpoint(null);
     await this.indexPass(shouldStop);
   }
 
@@ -124,7 +126,7 @@ export class Timeline {
     if (!checkpoint || (this.reachedMs <= targetMs && this.reachedMs >= checkpoint.reachedMs && this.nextMs !== null))
       return;
     for (const [index, mark] of checkpoint.cursors.entries()) await this.cursors[index]?.restore(mark);
-    this.state = deserialize(checkpoint.state);
+    this.state = checkpoint.state ? (await packing()).unpackState(checkpoint.state) : this.emptyState();
     this.reachedMs = checkpoint.reachedMs;
   }
 
@@ -140,16 +142,16 @@ export class Timeline {
     do {
       const dueBytes = this.readBytes + everyBytes;
       await this.advance(Number.POSITIVE_INFINITY, () => shouldStop() || this.readBytes >= dueBytes, undefined, onLine);
-      if (this.nextMs !== null && this.isForScreen) this.addCheckpoint();
+      if (this.nextMs !== null && this.isForScreen) this.addCheckpoint((await packing()).packState(this.state));
     } while (this.nextMs !== null && !shouldStop());
   }
 
-  private addCheckpoint(): void {
-    this.checkpoints.push({
-      reachedMs: this.reachedMs,
-      state: serialize(this.state),
-      cursors: this.cursors.map((cursor) => cursor.mark()),
-    });
+  private emptyState(): State {
+    return newState(this.range, { keepsHistory: this.isForScreen });
+  }
+
+  private addCheckpoint(state: Buffer | null): void {
+    this.checkpoints.push({ reachedMs: this.reachedMs, state, cursors: this.cursors.map((cursor) => cursor.mark()) });
   }
 
   private cursorOver(files: readonly Recording[], filter: (event: StoreEvent) => boolean, share = 1): Cursor {
