@@ -24,6 +24,17 @@ describe.runIf(hasVirtualTerminal())("in a real terminal", () => {
     expect(await terminal.shows("pods/a/third")).toContain("3 slow requests");
   });
 
+  test("the selection stays on its row while worse ones arrive", async () => {
+    const reads = (names, tookMs) => names.map((name, at) => slowRead(at, `/registry/pods/a/${name}`, tookMs - at));
+    const log = writeFile(`${tempFolder()}/etcd.log`, reads(["first", "chosen"], 300).join(""));
+    const terminal = inTerminal(etcdscope(log));
+    await terminal.shows("pods/a/chosen");
+    terminal.type("j");
+    await terminal.shows(/^> .*pods\/a\/chosen/m);
+    appendFileSync(log, reads(["worst", "worse"], 900).join(""));
+    expect(await terminal.shows("4 slow requests")).toMatch(/pods\/a\/worse[\s\S]*^> .*pods\/a\/chosen/m);
+  });
+
   test("keys work while the log arrives on stdin", async () => {
     const terminal = inTerminal(`cat ${stallLog()} | ${etcdscope()}`);
     await terminal.shows(/END OF INPUT[\s\S]*44 slow requests/);
@@ -60,6 +71,15 @@ describe.runIf(hasVirtualTerminal())("in a real terminal", () => {
     terminal.type("\u001b");
     await terminal.shows("worst keys");
     expect(terminal.output).toMatch(/ reading.*\d+%/);
+  });
+
+  test("a .gz seeks both ways, and says that it is slower", async () => {
+    const terminal = inTerminal(etcdscope("replay", fixture("faults/k8s-disk-severe/cp1.log.gz"), "--speed", "max"));
+    expect(await terminal.shows(/ended .*100%/)).toMatch(/^cp1 .* cp1\.log\.gz /);
+    terminal.type("\u001b[D");
+    expect(await terminal.shows(/paused[\s\S]*seeking in a \.gz is slower/)).not.toContain("100%");
+    terminal.type("\u001b[C".repeat(2));
+    await terminal.shows("100%");
   });
 
   test("a pipe that stays open plays forward only, and says so", async () => {

@@ -1,3 +1,4 @@
+import { basename } from "node:path/posix";
 import type { LiveStatus, ReplayStatus } from "../../playback/session.ts";
 import { lastLineMs } from "../../store/members.ts";
 import { formatClock, formatDateTime, NO_TIME, plural } from "../../text/format.ts";
@@ -11,7 +12,9 @@ import { SEVERITY_STYLE } from "../tones.ts";
 import { ago, isHalted, isStale, moment } from "../when.ts";
 
 const SPACE = gap(2);
-const MIN_SOURCE_WIDTH = 12;
+const MIN_SOURCE_WIDTH = 10;
+/** In less room than this, the ends of a path say less than its last part does. */
+const MIN_PATH_WIDTH = 20;
 
 function identity(scene: Scene): Line[] {
   const { members, snapshot } = scene;
@@ -97,8 +100,9 @@ export function headerLine(scene: Scene): Line {
     [name, version, caveats],
     [name, caveats],
   ].find((parts) => roomAfter(parts) >= -2) ?? [name];
-  const source = printable(sourceName(scene));
+  const path = printable(sourceName(scene));
   const room = roomAfter(left);
+  const source = room < Math.min(MIN_PATH_WIDTH, path.length) ? basename(path) : path;
   const shown = room < Math.min(MIN_SOURCE_WIDTH, source.length) ? [] : [dim(cutMiddle(source, room, 0.15))];
   return spread(joined([...left, shown], SPACE), right, width);
 }
