@@ -1,3 +1,5 @@
+import { slowReadFields } from "../helpers/etcd-lines.ts";
+
 /** etcd 3.5's lines, for stories that no recording tells. Each takes the second at which it is logged. */
 export const SELF = "a1";
 export const PEER = "b2";
@@ -33,8 +35,7 @@ function apply(second, tookMs, fields) {
 }
 
 export function slowRead(second, tookMs, key = "/registry/health", fields = {}) {
-  const response = "range_response_count:1 size:500";
-  return apply(second, tookMs, { prefix: "read-only range ", request: `key:"${key}" `, response, ...fields });
+  return apply(second, tookMs, { ...slowReadFields(tookMs, key, 500), ...fields });
 }
 
 export function failedRead(second, tookMs, key) {

@@ -1,3 +1,5 @@
+import { slowReadFields } from "./etcd-lines.ts";
+
 export const START_MS = Date.UTC(2026, 0, 5, 12);
 
 export function zapLine(atMs, msg, fields = {}, level = "warn") {
@@ -6,11 +8,5 @@ export function zapLine(atMs, msg, fields = {}, level = "warn") {
 
 /** The warning for a read of `key` that ends `seconds` after START_MS. */
 export function slowRead(seconds, key, tookMs, sizeBytes = 100) {
-  return zapLine(START_MS + seconds * 1000, "apply request took too long", {
-    took: `${tookMs}ms`,
-    "expected-duration": "100ms",
-    prefix: "read-only range ",
-    request: `key:"${key}" `,
-    response: `range_response_count:1 size:${sizeBytes}`,
-  });
+  return zapLine(START_MS + seconds * 1000, "apply request took too long", slowReadFields(tookMs, key, sizeBytes));
 }

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { reportOn, run, startJson } from "../helpers/cli.ts";
+import { slowRead as slowReadAt } from "../helpers/etcd-lines.ts";
 import { readFixture, writeFile } from "../helpers/files.ts";
 import { until } from "../helpers/until.ts";
 import { newCluster, startCluster } from "./lab/etcd.ts";
@@ -18,19 +19,7 @@ async function oneHost(options = {}) {
   return { workstation, env: workstation.env, host: await workstation.addHost("cp1", options) };
 }
 
-function slowRead(key) {
-  return JSON.stringify({
-    level: "warn",
-    ts: new Date(),
-    caller: "etcdserver/util.go:170",
-    msg: "apply request took too long",
-    took: "150ms",
-    "expected-duration": "100ms",
-    prefix: "read-only range ",
-    request: `key:"${key}" `,
-    response: "range_response_count:1 size:500",
-  });
-}
+const slowRead = (key) => slowReadAt(0, 150, key, { ts: new Date() });
 
 function failure(args, env) {
   const { status, stdout, stderr } = run(args, { env });
