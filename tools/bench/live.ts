@@ -2,6 +2,7 @@ import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs"
 import { setTimeout as sleep } from "node:timers/promises";
 import { gunzipSync } from "node:zlib";
 import type { VirtualTerminal } from "../virtual-terminal.ts";
+import { liveHeapMbOf, withHeapProbe } from "./heap-probe.ts";
 import {
   BUILDS,
   type Build,
@@ -142,30 +143,28 @@ export function stormKeys(): Promise<Result[]> {
   );
 }
 
-/** Each key press draws a frame, and new lines keep its text changing. Resident memory stands in for the heap, which it contains. */
+/** Each key press draws a frame, and new lines keep its text changing. */
 export function soak(): Promise<Result[]> {
-  return forEachBuild((build) =>
-    watching(build, async (terminal) => {
-      terminal.keepsOutput = false;
-      const lines = slowLines();
-      const samples: number[] = [];
-      for (let frame = 0; frame < FRAMES; frame++) {
-        appendFileSync(LOG, take(lines, 4));
-        terminal.type("s");
-        await terminal.shows(SORT_HEADS[frame % SORT_HEADS.length] ?? "");
-        if (frame % 100 === 0) samples.push(residentMbOf(terminal.pid));
-      }
-      const quarters = [0, 1, 2, 3].map((quarter) =>
-        median(samples.slice((quarter * samples.length) / 4, ((quarter + 1) * samples.length) / 4)),
-      );
-      return {
-        work: `20,000 changing frames, ${build.name}`,
-        figure: `${quarters.map(Math.round).join(", ")} MB resident, by quarter`,
-        target: "flat after the first (10%)",
-        isMet: (quarters[3] ?? 0) <= 1.1 * (quarters[1] ?? 0),
-      };
-    }),
-  );
+  const measure = async (name: string, terminal: VirtualTerminal): Promise<Result> => {
+    terminal.keepsOutput = false;
+    const lines = slowLines();
+    const heapsMb: number[] = [];
+    let residentMb = 0;
+    for (let frame = 0; frame < FRAMES; frame++) {
+      appendFileSync(LOG, take(lines, 4));
+      terminal.type("s");
+      await terminal.shows(SORT_HEADS[frame % SORT_HEADS.length] ?? "");
+      if (frame % 100 === 0) residentMb = Math.max(residentMb, residentMbOf(terminal.pid));
+      if ((frame + 1) % (FRAMES / 4) === 0) heapsMb.push(await liveHeapMbOf(terminal.pid));
+    }
+    return {
+      work: `20,000 changing frames, ${name}`,
+      figure: `heap ${heapsMb.map((mb) => mb.toFixed(1)).join(", ")} MB after each quarter; at most ${Math.round(residentMb)} MB resident`,
+      target: "flat after the first (10%)",
+      isMet: (heapsMb[3] ?? 0) <= 1.1 * (heapsMb[1] ?? 0),
+    };
+  };
+  return forEachBuild((build) => watching(withHeapProbe(build), (terminal) => measure(build.name, terminal)));
 }
 
 export function seek(): Promise<Result[]> {
