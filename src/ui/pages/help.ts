@@ -34,7 +34,8 @@ export function helpPage({ snapshot: { state, diagnosis }, members }: Scene, wid
       ...section(
         "This input",
         [
-          `${plural(lines, "line")}: ${skippedLines} not etcd's, ${damagedLines} damaged. Times are UTC.`,
+          // A replay counts lines a block at a time, once the block has been played.
+          `${lines > 0 ? `${plural(lines, "line")}: ${skippedLines} not etcd's, ${damagedLines} damaged. ` : ""}Times are UTC.`,
           ...inputNotes(state, diagnosis.members),
         ].flatMap((note) => paragraph(note, width)),
       ),

@@ -2,7 +2,7 @@ import { databaseUse } from "../../diagnose/wording.ts";
 import type { Member } from "../../store/members.ts";
 import { reignsOf } from "../../store/members.ts";
 import { formatAge, NO_TIME, plural, shortId } from "../../text/format.ts";
-import { dim, fitting, gap, type Line, span } from "../line.ts";
+import { dim, fitting, gap, joined, type Line, lineWidth, span } from "../line.ts";
 import { nameOf, nameOfId, withNames } from "../names.ts";
 import type { Scene, Size } from "../scene.ts";
 import { TONE_STYLE } from "../tones.ts";
@@ -10,6 +10,9 @@ import { ago, isStale, moment, stamp } from "../when.ts";
 import { feedOf } from "./events.ts";
 import type { Picture } from "./pane.ts";
 import { hasClosedPort, standingOf } from "./standing.ts";
+
+/** With fewer rows, the recent transitions matter more than the end of the summary. */
+const ROOM_TO_WRAP = 4;
 
 function size(voters: readonly string[], learners: readonly string[]): Line {
   if (voters.length === 0) return [dim("voters unknown")];
@@ -122,7 +125,10 @@ function summaryParts(scene: Scene): Line[] {
 export function raftPicture(scene: Scene, { width, height }: Size): Picture {
   const { members } = scene;
   const room = width - 1;
-  const lines = [fitting(summaryParts(scene), room)];
+  const parts = summaryParts(scene).filter((part) => part.length > 0);
+  const overflow = parts.findIndex((_, index) => lineWidth(joined(parts.slice(0, index + 1), gap(3))) > room);
+  const rows = overflow > 0 && height >= ROOM_TO_WRAP ? [parts.slice(0, overflow), parts.slice(overflow)] : [parts];
+  const lines = rows.map((row) => fitting(row, room));
   // A tall raft pane stands beside the members pane, which has their roles.
   if (members.length > 1 && height === 2) lines.push(fitting(roles(scene), room));
   const recent = transitions(scene);
