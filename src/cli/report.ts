@@ -3,6 +3,7 @@ import { rankOf } from "../diagnose/finding.ts";
 import { noCounts, type StoreEvent } from "../parse/events.ts";
 import { MetricsPoller } from "../playback/metrics-poller.ts";
 import { readRecordings, readSources, requireEtcdLines } from "../playback/read-all.ts";
+import { failedEndpointNotes } from "../store/input-notes.ts";
 import { reduce } from "../store/reducer.ts";
 import { newState } from "../store/state.ts";
 import { openInputs } from "./inputs.ts";
@@ -28,6 +29,6 @@ export async function report(args: readonly string[], options: Options): Promise
     emit(await new MetricsPoller(endpoint).scrape(new AbortController().signal, Date.now));
 
   const diagnosis = diagnose(state);
-  printReport(state, diagnosis, options);
+  printReport(state, diagnosis, options, [...unread, ...failedEndpointNotes(state)]);
   return options.failOn && rankOf(diagnosis.verdict?.severity ?? "none") >= rankOf(options.failOn) ? 1 : 0;
 }

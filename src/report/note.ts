@@ -116,7 +116,7 @@ function comparison(clusters: readonly ClusterDiagnosis[]): Block {
   return { type: "table", head: ["cluster", "members", "verdict", "slow requests", "slow fsyncs", "log"], rows };
 }
 
-function inputBlocks(state: State, diagnosis: Diagnosis): Block[] {
+function inputBlocks(state: State, diagnosis: Diagnosis, saidAbove: readonly string[]): Block[] {
   const { lines, skippedLines, damagedLines } = state.input;
   const { sinceMs, untilMs } = state.range;
   const needsSetup = diagnosis.findings.some(
@@ -129,7 +129,7 @@ function inputBlocks(state: State, diagnosis: Diagnosis): Block[] {
       : [
           `Counted only ${[sinceMs !== null && `from ${formatDateTime(sinceMs)}`, untilMs !== null && `until ${formatDateTime(untilMs)}`].filter(Boolean).join(" ")}.`,
         ]),
-    ...inputNotes(state, diagnosis.members),
+    ...inputNotes(state, diagnosis.members).filter((note) => !saidAbove.includes(note)),
     `etcd logs only requests slower than ${thresholdOf(diagnosis.members)}, and a frozen process logs nothing: a quiet log is not proof of health.`,
   ].map((text): ListItem => ({ text }));
   return [
@@ -146,9 +146,15 @@ function inputBlocks(state: State, diagnosis: Diagnosis): Block[] {
   ];
 }
 
-/** The report as an incident note: the verdict first, and then what bears it out. */
-export function incidentNote(state: State, diagnosis: Diagnosis, deadline: LeaseDeadline): Block[] {
+/** The report as an incident note: the verdict first, and then what bears it out. `unanswered`: what could not be read. */
+export function incidentNote(
+  state: State,
+  diagnosis: Diagnosis,
+  deadline: LeaseDeadline,
+  unanswered: readonly string[],
+): Block[] {
   const { clusters, findings } = diagnosis;
+  const caveats = unanswered.map((text): Block => ({ type: "paragraph", text }));
   const shorten = placeShortener(
     findings
       .flatMap(({ evidence }) => evidence.map(({ source }) => source))
@@ -159,11 +165,16 @@ export function incidentNote(state: State, diagnosis: Diagnosis, deadline: Lease
       ? [
           { type: "heading", level: 1, text: `${clusters.length} clusters` } as const,
           comparison(clusters),
+          ...caveats,
           ...clusters.flatMap((cluster) => [
             ...verdictBlocks(cluster, 1, `Cluster ${clusterName(cluster)}, `),
             ...clusterBlocks(cluster, deadline, shorten),
           ]),
         ]
-      : [...verdictBlocks(diagnosis, 1), ...clusters.flatMap((cluster) => clusterBlocks(cluster, deadline, shorten))];
-  return [...body, ...inputBlocks(state, diagnosis)];
+      : [
+          ...verdictBlocks(diagnosis, 1),
+          ...caveats,
+          ...clusters.flatMap((cluster) => clusterBlocks(cluster, deadline, shorten)),
+        ];
+  return [...body, ...inputBlocks(state, diagnosis, unanswered)];
 }

@@ -24,3 +24,7 @@ export function inputNotes(state: State, members: readonly Member[]): string[] {
 export function endpointNotes(state: State): string[] {
   return state.streams.flatMap(({ ref, metrics }) => (metrics ? metricsNotes(ref.key, metrics) : []));
 }
+
+export function failedEndpointNotes(state: State): string[] {
+  return state.streams.flatMap(({ ref, metrics }) => (metrics?.problem ? metricsNotes(ref.key, metrics) : []));
+}

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { SCRAPE_EVERY_MS } from "../../src/playback/metrics-poller.ts";
-import { reportOn, startJson } from "../helpers/cli.ts";
+import { reportOn, run, startJson } from "../helpers/cli.ts";
 import { startCluster } from "./lab/etcd.ts";
 import { incident, source } from "./lab/stream.ts";
 
@@ -45,6 +45,13 @@ test("a frozen process, which logs nothing, is seen through its metrics endpoint
   await watch.waitFor(incident({ id: frozen.id, change: "ended" }));
 
   expect((await watch.stop()).verdict).toMatchObject({ cause: "host-stall", member: member.id });
+});
+
+test("report says beside its verdict that a frozen member's endpoint did not answer", async () => {
+  const [member] = await startCluster(1);
+  member.signal("SIGSTOP");
+  const { stdout } = run(["report", "--pod-logs", member.podLogs, "--metrics-url", member.metricsUrl]);
+  expect(stdout.split("Members, as last logged")[0]).toContain("no answer within 2s");
 });
 
 test("metrics give the role, ID and quota that have been rotated out of the log", async () => {
