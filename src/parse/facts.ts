@@ -41,7 +41,7 @@ const factShapes = {
   leaderless: { sign: z.enum(["campaign", "stepped-down", "refused", "late-vote"]) },
   transfer: {},
   configuration: { voters: z.array(memberId), learners: z.array(memberId) },
-  membership: { change: z.enum(["added", "removed", "promoted"]), id: memberId },
+  membership: { change: z.enum(["added", "removed"]), id: memberId },
   peer: {
     id: memberId,
     state: z.enum(["active", "inactive", "failing"]),

@@ -57,9 +57,11 @@ export function reignNews({ leader, term, previous, isPlanned }: Reign, selfId: 
   };
 }
 
+/** `learners`: as they were before the line. */
 export function raftNews(
   fact: FactOf<"role" | "leader" | "leaderless" | "transfer" | "configuration" | "membership">,
   run: Run,
+  learners: readonly string[],
 ): News | null {
   const news = (event: string, text: string, tone: News["tone"] = "plain"): News => ({
     type: "raft",
@@ -77,9 +79,14 @@ export function raftNews(
   if (fact.kind === "leaderless" && fact.sign === "stepped-down")
     return news("stepped-down", "stepped down: no quorum", "failure");
   if (fact.kind === "transfer") return news("transfer", "handing over leadership");
-  if (fact.kind === "membership" && hasCaughtUp)
-    return news(`member-${fact.change}`, `member ${shortId(fact.id)} ${fact.change}`);
+  if (fact.kind === "membership" && hasCaughtUp) {
+    const role = fact.change === "added" && learners.includes(fact.id) ? " as a learner" : "";
+    return news(`member-${fact.change}`, `member ${shortId(fact.id)} ${fact.change}${role}`);
+  }
   if (fact.kind !== "configuration" || !hasCaughtUp) return null;
+  // etcd's own line about a promotion does not name the member in every version.
+  const promoted = learners.find((id) => fact.voters.includes(id));
+  if (promoted) return news("member-promoted", `member ${shortId(promoted)} promoted to voter`);
   return news(
     "configuration",
     `now ${plural(fact.voters.length, "voter")}, ${plural(fact.learners.length, "learner")}`,

@@ -72,9 +72,10 @@ function reduceRaftLine(stream: Stream, run: Run, event: LineEvent<RaftFact>): N
     run.raftMs = event.atMs;
     restartRaft(stream.raft, event, false);
   }
+  const { learners } = stream.raft;
   const reign = reduceRaft(stream.raft, event, stream.id);
   if (run.end) cutGap(stream.raft);
-  if (!reign) return news.raftNews(fact, run);
+  if (!reign) return news.raftNews(fact, run, learners);
   run.leaderMs ??= event.atMs;
   return news.reignNews(reign, stream.id);
 }

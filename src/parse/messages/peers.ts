@@ -56,5 +56,4 @@ export const peerRules: readonly MessageRule[] = [
   ),
   membershipRule("added", "added member", "added-peer-id"),
   membershipRule("removed", "removed member", "removed-remote-peer-id"),
-  membershipRule("promoted", "promote member", "promoted-member-id"),
 ];
