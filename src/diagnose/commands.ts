@@ -29,6 +29,13 @@ export function watchDisk(label: string): NextStep {
   };
 }
 
+export function checkFrozen(label: string): NextStep {
+  return {
+    advice: `See whether the process on ${label} is stopped (T) or stuck in the kernel (D).`,
+    command: "ps -C etcd -o pid,stat,wchan:20,pcpu",
+  };
+}
+
 export function checkOomKiller(label: string): NextStep {
   return {
     advice: `Look for the OOM killer or a reboot on ${label}.`,

@@ -3,6 +3,7 @@ import { busyMs, type Spell } from "../store/spells.ts";
 import type { State } from "../store/state.ts";
 import { NO_TIME, SECOND_MS } from "../text/format.ts";
 import { clusterOf, groupBy, highest, sum } from "./cluster.ts";
+import { endWithDepartures } from "./departures.ts";
 import { type Cause, type Finding, rankOf, type Severity, type Suspect } from "./finding.ts";
 import { findingsOf } from "./findings.ts";
 import { type Impact, impactOf } from "./impact.ts";
@@ -143,6 +144,7 @@ export function diagnose(state: State): Diagnosis {
     const findings = (nameless ? findingsOfNameless(nameless, ownNowMs) : findingsOf(clusterOf(own, ownNowMs))).filter(
       ({ endMs, ongoing }) => ongoing || endMs >= sinceMs || endMs === NO_TIME,
     );
+    endWithDepartures(findings, own, members);
     const incidents = incidentsOf(findings, String(Math.min(...own.map(({ key }) => Number(key)))));
     return { members: own, incidents, verdict: verdictOf(incidents) };
   });

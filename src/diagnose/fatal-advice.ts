@@ -54,10 +54,10 @@ const ADVICE: readonly (readonly [RegExp, ...NextStep[]])[] = [
     },
   ],
   [
-    /already been bootstrapped|member count is unequal|cannot fetch cluster info|couldn't find local name/,
+    /already been bootstrapped|validating peerURLs|cannot fetch cluster info|couldn't find local name/,
     {
       advice:
-        "Make --name, --initial-cluster and --initial-cluster-state agree with the cluster's member list. A member that lost its data must be removed and added again.",
+        "Make --name, --initial-cluster and --initial-cluster-state agree with the cluster's member list. A new member needs etcdctl member add first, and one that lost its data must be removed and added again.",
       command: "etcdctl member list -w table",
     },
   ],
@@ -70,7 +70,8 @@ const ADVICE: readonly (readonly [RegExp, ...NextStep[]])[] = [
     REJOIN,
   ],
   [
-    /crc mismatch|\bwal\b|snapshot|bolt|database|tx closed|page \d|freepages|out of range|inconsisten|input\/output error/i,
+    // Damaged WAL records fail to decode as protobuf, and a truncated database faults where it is mapped into memory.
+    /crc mismatch|\bwal\b|\bproto: |fatal error: fault|snapshot|bolt|database|tx closed|\bpage\b|freepages|out of range|inconsisten|input\/output error/i,
     {
       advice: "The data folder looks damaged. Check the disk before anything else.",
       command: "journalctl -k | grep -iE 'i/o error|ext4|xfs'",
@@ -86,6 +87,6 @@ export function adviceForError(error: string, label: string): NextStep[] {
     : [
         { advice: "Search etcd's issues and changelog for this error: a later patch release may have fixed it." },
         checkContainer(label),
-        REJOIN,
+        { ...REJOIN, advice: `Last, in case its data is damaged. ${REJOIN.advice}` },
       ];
 }

@@ -64,10 +64,13 @@ function isStartingUp({ member, spell }: MemberSpell): boolean {
 /** Requests that hung from when the leader went quiet until a new one was elected show the election, not a slow network. */
 function isOnlyElection(stall: Finding, changes: readonly LeaderChange[]): LeaderChange | undefined {
   if (stall.cause !== "peer-latency" && stall.cause !== "unknown") return undefined;
-  const isOver = (change: LeaderChange): boolean =>
-    stall.spells.every(
-      ({ spell }) => spell.endMs <= change.atMs + (spell.counts.failed > 0 ? TRAILING_MS / 2 : ELECTION_LEAD_MS),
-    );
+  const isOver = ({ atMs }: LeaderChange): boolean =>
+    stall.spells.every(({ spell }) => {
+      // A write that was sent on to the lost leader hangs until its timeout, and only a transaction logs that it failed.
+      const timedOut =
+        spell.counts.failed > 0 || (spell.worst.length > 0 && spell.worst.every(({ startMs }) => startMs <= atMs));
+      return spell.endMs <= atMs + (timedOut ? TRAILING_MS / 2 : ELECTION_LEAD_MS);
+    });
   return changes.find(
     (change) => isWithin(stall.startMs, change.lostMs - ELECTION_LEAD_MS, change.atMs) && isOver(change),
   );

@@ -5,6 +5,7 @@ import { hostStall } from "./causes/host-stall.ts";
 import { largeWrites } from "./causes/large-writes.ts";
 import { compaction, defrag } from "./causes/maintenance.ts";
 import { peerLatency } from "./causes/peer-latency.ts";
+import { rangeDelete } from "./causes/range-delete.ts";
 import { loggedSlowDisk, measuredSlowDisk } from "./causes/slow-disk.ts";
 import { unknownCause } from "./causes/unknown.ts";
 import { type Cluster, groupByTime } from "./cluster.ts";
@@ -18,6 +19,7 @@ const STALL_CAUSES: readonly StallCause[] = [
   largeWrites,
   defrag,
   measuredSlowDisk,
+  rangeDelete,
   compaction,
   hostStall,
   peerLatency,

@@ -28,7 +28,7 @@ export function quietSummary(members: readonly Member[]): string {
 }
 
 export function suspectSentence({ key, what }: Suspect): string {
-  return `${what} to ${withoutRoot(key)}`.replace(/^((?:a )?lists? of .*) to /, "$1 under ");
+  return `${what} to ${withoutRoot(key)}`.replace(/^((?:a )?lists? of .*|a range delete) to /, "$1 under ");
 }
 
 export interface Milestone {

@@ -109,13 +109,15 @@ export function readRequestText(whole: string, hasEscapedQuotes = false): Reques
     else if (isName(text, start, colon, "count_only") && text.startsWith("true", at)) flags += "c";
     else if (isName(text, start, colon, "serializable") && text.startsWith("true", at)) flags += "s";
   }
-  const operation = write ? writeOperation(write, compares, flags) : readOperation(key, rangeEnd, compares, flags);
+  const operation = write
+    ? writeOperation(write, rangeEnd, compares, flags)
+    : readOperation(key, rangeEnd, compares, flags);
   return { operation, isWrite: write !== null, key: key === null ? null : scopeOf(key, rangeEnd), valueBytes, user };
 }
 
 /** `flags` holds m for `mod_revision:0`, c for `count_only` and s for `serializable`. */
-function writeOperation(message: string, compares: boolean, flags: string): string {
-  if (message === "delete_range") return "delete";
+function writeOperation(message: string, rangeEnd: string, compares: boolean, flags: string): string {
+  if (message === "delete_range") return rangeEnd ? "range-delete" : "delete";
   if (message === "compaction") return "compact";
   if (message !== "put") return message.replaceAll("_", " ");
   if (!compares) return "put";

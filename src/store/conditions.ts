@@ -58,7 +58,8 @@ export function reduceCondition(
   condition.peer ??= fact.peer;
   condition.wasRaised ||= fact.state === "raised";
   condition.isCleared = fact.state === "cleared";
-  if (fact.condition === "clock-drift") condition.detail = fact.detail;
+  if (fact.condition === "clock-drift" || fact.condition === "cluster-id-mismatch")
+    condition.detail = fact.detail || condition.detail;
   if (fact.state === "seen") {
     condition.count++;
     keepEnds(condition.lines, line, condition.wasRaised ? CONDITION_LINES + 1 : CONDITION_LINES);

@@ -96,7 +96,13 @@ function addLeaseStep(spell: Spell, request: SlowRequest, key: string): void {
   if (totalMs > (spell.worstLease?.totalMs ?? 0)) spell.worstLease = { key, totalMs };
 }
 
+/** `etcdctl compact --physical` asks to wait for the job, which runs in the background and holds nobody else up. */
+function waitedForCompaction({ operation, applyMs, raftWaitMs, error }: SlowRequest): boolean {
+  return operation === "compact" && applyMs === null && error === null && (raftWaitMs ?? SLOW_STEP_MS) < SLOW_STEP_MS;
+}
+
 export function addRequestToSpells(spells: Spell[], request: SlowRequest): void {
+  if (waitedForCompaction(request)) return;
   const endMs = endOf(request);
   const spell = spellCovering(spells, request.startMs, endMs);
   spell.counts.requests++;

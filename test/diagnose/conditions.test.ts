@@ -34,3 +34,27 @@ test("a fatal error after etcd was serving is a crash, and is quoted", () => {
   expect(crash.summary).toContain("no space left on device");
   expect(crash.nextSteps[0]).toContain("df -h");
 });
+
+test("one plain HTTP request to the TLS port does no harm, and its sender is told to use https", () => {
+  const stray = line(60, REJECTED, { error: "tls: first record does not look like a TLS handshake" });
+  const [incident] = reportOnLines(running(), stray).incidents;
+  expect(incident).toMatchObject({ cause: "tls", severity: "info" });
+  expect(incident.nextSteps[0]).toContain("https://");
+});
+
+test.for([
+  "proto: illegal wireType 6",
+  "panic: assertion failed: Page expected to be: 6, but self identifies as 153",
+  "fatal error: fault",
+])("%s points to damaged data", (error) => {
+  const [failure] = reportOnLines(running(), line(60, "discovery failed", { level: "fatal", error })).incidents;
+  expect(failure.nextSteps[0]).toContain("data folder looks damaged");
+});
+
+test("the cause at the end of a long error is kept, and leads the advice", () => {
+  const members = "&{ID:b2 RaftAttributes:{PeerURLs:[https://192.0.2.1:2380] IsLearner:false}} ".repeat(8);
+  const error = `error validating peerURLs {ClusterID:c1 Members:[${members}]}: member count is unequal`;
+  const [failure] = reportOnLines(running(), line(60, "discovery failed", { level: "fatal", error })).incidents;
+  expect(failure.summary).toContain("error validating peerURLs {…}: member count is unequal");
+  expect(failure.nextSteps).toEqual([expect.stringContaining("etcdctl member add")]);
+});

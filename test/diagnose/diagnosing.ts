@@ -24,15 +24,26 @@ export async function reportOnFixture(path) {
   return reportOf(state);
 }
 
-/** The state after one member's lines, given in any order. */
-export function stateAfter(...lines) {
-  const state = newState(WHOLE);
-  const stream = { key: "etcd.log", label: "etcd.log", origin: null, host: null };
-  const parser = new FileParser({ name: "etcd.log", stream, named: true }, (event) => reduce(state, event));
+function read(state, name, lines) {
+  const stream = { key: name, label: name, origin: null, host: null };
+  const parser = new FileParser({ name, stream, named: true }, (event) => reduce(state, event));
   const inOrder = lines.flat(2).sort((a, b) => Date.parse(a.ts) - Date.parse(b.ts));
   parser.write(Buffer.from(inOrder.map((line) => `${JSON.stringify(line)}\n`).join("")));
   parser.end();
+}
+
+/** The state after one member's lines, given in any order. */
+export function stateAfter(...lines) {
+  const state = newState(WHOLE);
+  read(state, "etcd.log", lines);
   return state;
 }
 
 export const reportOnLines = (...lines) => reportOf(stateAfter(...lines));
+
+/** `logs` has each member's lines under its name. */
+export function reportOnLogs(logs) {
+  const state = newState(WHOLE);
+  for (const [name, lines] of Object.entries(logs)) read(state, name, lines);
+  return reportOf(state);
+}

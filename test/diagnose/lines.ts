@@ -42,9 +42,9 @@ export function failedRead(second, tookMs, key) {
   return slowRead(second, tookMs, key, { response: "", error: "context deadline exceeded" });
 }
 
-export function slowWrite(second, tookMs, key, sizeBytes = 500) {
+export function slowWrite(second, tookMs, key, sizeBytes = 500, fields = {}) {
   const request = `header:<ID:1 > txn:<compare:<target:MOD key:"${key}" mod_revision:7 > success:<request_put:<key:"${key}" value_size:${sizeBytes} >> failure:<>>`;
-  return apply(second, tookMs, { prefix: "", request, response: "size:16" });
+  return apply(second, tookMs, { prefix: "", request, response: "size:16", ...fields });
 }
 
 export const slowFsync = (second, tookMs) => line(second, "slow fdatasync", { took: `${tookMs}ms` });

@@ -66,3 +66,29 @@ test("a member that its log never names is not called by the file's name", () =>
   expect(summary).toBe("This member stalled for 1.5s on its disk: WAL fsync took 1.50s.");
   expect(nextSteps.join()).not.toContain("etcd.log");
 });
+
+test("a range delete that others waited for is the suspect, and the delete of one key is not", () => {
+  const incidentsAfter = (range) => {
+    const request = `header:<ID:1 > delete_range:<key:"/registry/pods/" ${range}> `;
+    return reportOnLines(running(), slowWrite(60, 2000, "", 0, { request }), slowRead(60.01, 1500)).incidents;
+  };
+  expect(incidentsAfter('range_end:"/registry/pods0" ')).toMatchObject([
+    { cause: "large-writes", confidence: "possible", suspects: ["/registry/pods/"] },
+  ]);
+  expect(incidentsAfter("")).toMatchObject([{ cause: "host-stall", suspects: [] }]);
+});
+
+test("a client that asks to wait for a compaction is counted, but is no incident", () => {
+  const steps = ["trace[1] 'physically apply compaction'  (duration: 2.04s)"];
+  const wait = line(60, "trace[1] compact", { duration: "2.04s", start: timeAt(57.96), steps });
+  expect(reportOnLines(running(), wait)).toMatchObject({ incidents: [], members: [{ slowRequests: { count: 1 } }] });
+});
+
+test.for([
+  ["19s", "paused"],
+  ["1.5s", "disk or CPU"],
+])("a heartbeat that is %s late, with no slow sync, reads as %s", ([late, words]) => {
+  const fields = { "expected-duration": "200ms", "exceeded-duration": late };
+  const { verdict } = reportOnLines(running(), line(60, "leader failed to send out heartbeat on time", fields));
+  expect(verdict).toMatchObject({ cause: "host-stall", summary: expect.stringContaining(words) });
+});

@@ -4,7 +4,7 @@ import { SLOW_SYNC_MS, type TimedSample } from "../../store/metrics.ts";
 import type { Spell } from "../../store/spells.ts";
 import { formatDuration, formatSpan } from "../../text/format.ts";
 import { highest, subjectOf, sum } from "../cluster.ts";
-import { MEASURE, watchDisk } from "../commands.ts";
+import { checkFrozen, MEASURE, watchDisk } from "../commands.ts";
 import type { Explanation, MemberSpell, NextStep } from "../finding.ts";
 import {
   hasPeers,
@@ -22,6 +22,8 @@ import {
 /** Under network delay, up to a sixth of the ReadIndex rounds find the apply loop behind; with a slow disk, a third or more. */
 const LAGGING_SHARE = 0.3;
 const MIN_LAGGING_ROUNDS = 3;
+/** A leader sends heartbeats between syncs, and logs any sync over 1 s. No few unlogged ones add up to this. */
+const FROZEN_HEARTBEAT_MS = 5000;
 
 /** How strongly a member's own log says that the trouble is on its own host. No delay on the network produces these. */
 function localSigns({ counts }: Spell): number {
@@ -75,13 +77,7 @@ function frozen(sick: MemberSpell, stall: Stall): Pick<Explanation, "summary" | 
   return {
     confidence: "likely",
     summary: `${label} was frozen for at least ${formatSpan(stall.endMs - stall.startMs)}: even its metrics endpoint stopped answering.`,
-    nextSteps: [
-      {
-        advice: `See whether the process on ${label} is stopped (T) or stuck in the kernel (D).`,
-        command: "ps -C etcd -o pid,stat,wchan:20,pcpu",
-      },
-      checkCpu(label),
-    ],
+    nextSteps: [checkFrozen(label), checkCpu(label)],
   };
 }
 
@@ -104,12 +100,19 @@ function explain(sick: MemberSpell, stall: Stall): Explanation {
     evidence: evidenceOf(sick, stall),
   } as const;
   if (spell.counts.unansweredScrapes > 0) return { ...common, ...frozen(sick, stall) };
+  if (heartbeatMs >= FROZEN_HEARTBEAT_MS)
+    return {
+      ...common,
+      confidence: "likely",
+      summary: `${member.label} sent no heartbeat for ${formatDuration(heartbeatMs)} and logged no slow sync: its process or VM was probably paused, or starved of CPU or memory.`,
+      nextSteps: [checkCpu(member.label), ...(member.metrics ? [] : [MEASURE]), watchDisk(member.label)],
+    };
   const clean = samplesClearingDisk(member, stall);
   if (clean) {
     return {
       ...common,
       confidence: "likely",
-      summary: `${opening} (${harm}) while its metrics show fast syncs: it was short of CPU, not disk.`,
+      summary: `${opening} (${harm}) while its metrics show fast syncs: it was probably short of CPU, not disk.`,
       evidence: [...clean.slice(0, 2).map(({ line }) => line), ...common.evidence],
       nextSteps: [
         checkCpu(member.label),

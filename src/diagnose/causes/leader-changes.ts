@@ -1,8 +1,8 @@
-import { reignsOf } from "../../store/members.ts";
+import { type Member, reignsOf } from "../../store/members.ts";
 import type { Reign } from "../../store/raft.ts";
 import { formatDuration, SECOND_MS } from "../../text/format.ts";
 import { type Cluster, groupBy, isWithin, subjectById } from "../cluster.ts";
-import { ALL_LOGS, MEASURE } from "../commands.ts";
+import { ALL_LOGS, checkFrozen, MEASURE } from "../commands.ts";
 import { ELECTION_LEAD_MS } from "../fallout.ts";
 import { type Finding, finding, type NextStep, raiseSeverity } from "../finding.ts";
 
@@ -62,6 +62,12 @@ function isBehind(cause: Finding, change: LeaderChange): boolean {
   }
 }
 
+/** A leader that runs soon logs that it has stepped down, even if it is cut off. */
+function silentLeader(cluster: Cluster, { previous, lostMs, atMs, isPlanned }: LeaderChange): Member | undefined {
+  if (isPlanned || cluster.nowMs - atMs < ELECTION_LEAD_MS) return undefined;
+  return cluster.members.find(({ id, lastMs, runs }) => id === previous && lastMs < lostMs && !runs.at(-1)?.end);
+}
+
 function nextStep(cluster: Cluster, { previous, isPlanned, removal }: LeaderChange): NextStep {
   if (removal)
     return {
@@ -92,6 +98,10 @@ export function unexplainedLeaderChanges(
         raiseSeverity(cause, "warning");
       return [];
     }
+    const silent = silentLeader(cluster, change);
+    const why = silent
+      ? `; ${silent.label} has logged nothing since, so it may be frozen or its host down`
+      : "; the logs that were read do not say why";
     return finding({
       cause: "leader-change",
       severity: change.isPlanned ? "info" : "warning",
@@ -99,11 +109,11 @@ export function unexplainedLeaderChanges(
       subject: null,
       startMs: change.lostMs,
       endMs: change.atMs,
-      ongoing: false,
+      ongoing: silent !== undefined,
       variant: String(change.isPlanned),
-      summary: `${inWords(cluster, change)}${change.isPlanned ? "" : "; the logs that were read do not say why"}.`,
+      summary: `${inWords(cluster, change)}${change.isPlanned ? "" : why}.`,
       evidence: change.removal ? [change.removal, change.line] : [change.line],
-      nextSteps: [nextStep(cluster, change)],
+      nextSteps: [...(silent ? [checkFrozen(silent.label)] : []), nextStep(cluster, change)],
     });
   });
 }

@@ -1,8 +1,8 @@
 import type { Condition } from "../../store/conditions.ts";
 import type { Member } from "../../store/members.ts";
-import { formatBytes, formatSpan, MINUTE_MS, plural, SECOND_MS } from "../../text/format.ts";
+import { formatBytes, formatSpan, listInWords, MINUTE_MS, plural, SECOND_MS } from "../../text/format.ts";
 import { type Cluster, groupBy, groupByTime, subjectById, subjectOf, sum } from "../cluster.ts";
-import { type Explanation, type Finding, finding, type Severity } from "../finding.ts";
+import { type Explanation, type Finding, finding, type NextStep, type Severity } from "../finding.ts";
 
 interface Sighting {
   readonly member: Member;
@@ -14,6 +14,7 @@ interface Case {
   readonly cluster: Cluster;
   readonly member: Member;
   readonly condition: Condition;
+  readonly sightings: readonly Sighting[];
   readonly count: number;
   readonly lengthMs: number;
   readonly ongoing: boolean;
@@ -23,7 +24,9 @@ interface Kind {
   readonly severity: Severity;
   /** For one that has no line to say that it is over: how long it must have been quiet. Null for an alarm. */
   readonly overAfterMs: number | null;
-  readonly explain: (found: Case) => Pick<Explanation, "subject" | "summary" | "nextSteps">;
+  readonly explain: (
+    found: Case,
+  ) => Pick<Explanation, "subject" | "summary" | "nextSteps"> & { readonly severity?: Severity };
 }
 
 function noSpace({ cluster, lengthMs, ongoing }: Case): ReturnType<Kind["explain"]> {
@@ -70,33 +73,42 @@ function corruption({ cluster, condition }: Case): ReturnType<Kind["explain"]> {
   };
 }
 
+const PLAIN_HTTP = "does not look like a TLS handshake";
+
 function tlsMeaning(error: string): string {
   if (error.includes("remote error")) return "the other side refused etcd's certificate";
   if (error.includes("expired")) return "a certificate has expired or is not yet valid";
   if (error.includes("unknown authority")) return "the other side's certificate is from a CA that etcd does not trust";
-  if (error.includes("does not look like a TLS handshake")) return "a client spoke plain HTTP to the TLS port";
+  if (error.includes(PLAIN_HTTP)) return "a client spoke plain HTTP to the TLS port";
   return error.includes("provide a certificate") ? "a client sent no certificate" : "the handshake was refused";
 }
 
+function tlsAdvice(error: string): NextStep {
+  if (error.includes(PLAIN_HTTP))
+    return {
+      advice: "Give that client an https:// endpoint and its certificates, unless it was only a stray request.",
+    };
+  if (error.includes("expired"))
+    return {
+      advice: "See which certificate has expired, renew it, and restart what uses it. Check the hosts' clocks too.",
+      command: "kubeadm certs check-expiration",
+    };
+  return {
+    advice: "Check that the client's certificate comes from etcd's CA, and that the client trusts that CA.",
+    command: "openssl verify -CAfile /etc/kubernetes/pki/etcd/ca.crt /etc/kubernetes/pki/apiserver-etcd-client.crt",
+  };
+}
+
 function tls({ member, condition, count }: Case): ReturnType<Kind["explain"]> {
-  const isExpiry = condition.detail.includes("expired");
   return {
     subject: subjectOf(member),
     summary: `${plural(count, "TLS connection")} failed on ${member.label}: ${tlsMeaning(condition.detail)} (${condition.subject}).`,
     nextSteps: [
-      isExpiry
-        ? {
-            advice:
-              "See which certificate has expired, renew it, and restart what uses it. Check the hosts' clocks too.",
-            command: "kubeadm certs check-expiration",
-          }
-        : {
-            advice: "Check that the client's certificate comes from etcd's CA, and that the client trusts that CA.",
-            command:
-              "openssl verify -CAfile /etc/kubernetes/pki/etcd/ca.crt /etc/kubernetes/pki/apiserver-etcd-client.crt",
-          },
+      tlsAdvice(condition.detail),
       { advice: "The address in the evidence tells which client or peer it is." },
     ],
+    // A misconfigured client keeps trying. One or two are somebody's curl.
+    ...(condition.detail.includes(PLAIN_HTTP) && count <= 2 ? { severity: "info" } : {}),
   };
 }
 
@@ -114,16 +126,26 @@ function clockDrift({ cluster, member, condition }: Case): ReturnType<Kind["expl
   };
 }
 
-function mismatch({ member, condition }: Case): ReturnType<Kind["explain"]> {
+/** One member and one peer that disagree prove nothing about which is the stray. Two members that name the same peer do. */
+function mismatch({ cluster, member, condition, sightings }: Case): ReturnType<Kind["explain"]> {
+  const observers = [...new Set(sightings.map((seen) => seen.member.label))].sort();
+  const isAgreed = observers.length > 1 && sightings.every((seen) => seen.condition.peer === condition.peer);
+  const stray = isAgreed && condition.peer ? subjectById(cluster, condition.peer) : null;
+  const inCluster = (id: string | null): string => (id ? ` (cluster ${id})` : "");
+  const ours = `${listInWords(observers)}${inCluster(member.clusterId)}`;
+  const find = {
+    advice: "Find the member that was bootstrapped or restored on its own: its cluster ID differs from the others'.",
+    command: "etcdctl endpoint status -w fields | grep ClusterID",
+  };
   return {
-    subject: subjectOf(member),
-    summary: `${member.label}${member.clusterId ? ` (cluster ${member.clusterId})` : ""} and a peer${condition.detail ? ` (cluster ${condition.detail})` : ""} belong to different clusters, and ignore each other.`,
+    subject: stray ?? (observers.length > 1 ? null : subjectOf(member)),
+    summary: stray
+      ? `The etcd at the address of ${stray.label}${inCluster(condition.detail)} is in another cluster than ${ours}: it was bootstrapped or restored on its own.`
+      : `${ours} and a peer${inCluster(condition.detail)} belong to different clusters, and ignore each other.`,
     nextSteps: [
-      {
-        advice:
-          "Find the member that was bootstrapped or restored on its own: its cluster ID differs from the others'.",
-        command: "etcdctl endpoint status -w fields | grep ClusterID",
-      },
+      stray
+        ? { advice: `Remove ${stray.label} from the cluster.`, command: `etcdctl member remove ${stray.id}` }
+        : find,
       {
         advice:
           "Move that member's data folder aside, add it with etcdctl member add, and start it with --initial-cluster-state=existing.",
@@ -139,7 +161,8 @@ const KINDS: Readonly<Record<Condition["kind"], Kind>> = {
   tls: { severity: "warning", overAfterMs: 2 * MINUTE_MS, explain: tls },
   // The prober looks every 30 s.
   "clock-drift": { severity: "warning", overAfterMs: 65 * SECOND_MS, explain: clockDrift },
-  "cluster-id-mismatch": { severity: "critical", overAfterMs: MINUTE_MS, explain: mismatch },
+  // Peers redial each other ten times a second.
+  "cluster-id-mismatch": { severity: "critical", overAfterMs: 10 * SECOND_MS, explain: mismatch },
 };
 
 /** An alarm is the whole cluster's, and stands until any member logs its end, or the metrics show it gone. */
@@ -166,6 +189,7 @@ function findingOf(cluster: Cluster, sightings: readonly Sighting[], startMs: nu
   const found = {
     cluster,
     ...first,
+    sightings,
     count: sum(sightings, ({ condition }) => condition.count),
     lengthMs: endMs - startMs,
     ongoing,
@@ -173,9 +197,9 @@ function findingOf(cluster: Cluster, sightings: readonly Sighting[], startMs: nu
   const evidence = sightings.flatMap(({ condition }) => condition.lines).slice(0, 6);
   return [
     finding({
+      severity,
       ...explain(found),
       cause: kind,
-      severity,
       confidence: "certain",
       startMs,
       endMs,
@@ -193,7 +217,9 @@ export function namedConditions(cluster: Cluster): Finding[] {
   );
   const isAlarm = ({ condition }: Sighting): boolean => KINDS[condition.kind].overAfterMs === null;
   const groups = groupBy(sightings, (seen) =>
-    isAlarm(seen) ? seen.condition.kind : `${seen.condition.kind} ${seen.member.key} ${seen.condition.subject}`,
+    isAlarm(seen) || seen.condition.kind === "cluster-id-mismatch"
+      ? seen.condition.kind
+      : `${seen.condition.kind} ${seen.member.key} ${seen.condition.subject}`,
   );
   return [...groups.values()].flatMap((alike) => {
     const intervalOf = (seen: Sighting): { startMs: number; endMs: number } => ({

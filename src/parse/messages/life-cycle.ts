@@ -8,11 +8,19 @@ function milestone(reached: FactOf<"milestone">["reached"]): () => Fact {
   return () => ({ kind: "milestone", reached });
 }
 
+const MAX_DUMP_LENGTH = 100;
+
+/** A Go error gives its cause last, where a printed struct before it would push it out of the quote. */
+function withoutDump(error: string): string {
+  const [from, to] = [error.indexOf("{"), error.lastIndexOf("}: ")];
+  return from >= 0 && to - from > MAX_DUMP_LENGTH ? `${error.slice(0, from)}{…${error.slice(to)}` : error;
+}
+
 /** etcd ends most failed starts with "discovery failed", whatever went wrong: the cause is in `error`. */
 function realError({ message, fields }: LogRecord): string {
   const error = fields.text("error");
-  if (!error) return quoted(message);
-  return quoted(/^(?:discovery failed|failed to start etcd)$/.test(message) ? error : `${message}: ${error}`);
+  const isGeneric = /^(?:discovery failed|failed to start etcd)$/.test(message);
+  return quoted(withoutDump(!error ? message : isGeneric ? error : `${message}: ${error}`));
 }
 
 /** Any line at these levels ends the process, whatever its message. */
@@ -107,6 +115,6 @@ export const lifeCycleRules: readonly MessageRule[] = [
     // In the journal, 3.4 and older give no level, so their usual fatal errors are known by their words.
     pattern:
       /^(?:listen tcp \S+ bind: |cannot (?:access data|write to member) directory|open wal error|read wal error|member [0-9a-f]+ has already been bootstrapped|error validating peerURLs|cannot fetch cluster info from peer urls|recovering backend from snapshot error|tocommit\(\d+\) is out of range)/,
-    fact: ({ message }) => ({ kind: "fatal", how: "fatal", error: quoted(message) }),
+    fact: (record) => ({ kind: "fatal", how: "fatal", error: realError(record) }),
   },
 ];
