@@ -1,5 +1,8 @@
 import type { Member } from "../store/members.ts";
-import type { Finding } from "./finding.ts";
+import { NO_TIME } from "../text/format.ts";
+import type { Cause, Finding } from "./finding.ts";
+
+const ABSENCES: readonly Cause[] = ["terminated", "member-down", "partition"];
 
 /** After its data folder is emptied, a node's log goes on under another member ID, and often in another cluster. */
 function isReplaced(member: Member, everyone: readonly Member[]): boolean {
@@ -8,8 +11,12 @@ function isReplaced(member: Member, everyone: readonly Member[]): boolean {
   return everyone.some((other) => other.name === member.name && other.firstMs > member.lastMs && sharesLog(other));
 }
 
-function isRemoved({ id }: Member, cluster: readonly Member[]): boolean {
-  return cluster.some(({ streams }) => streams.some(({ raft }) => raft.removals.some((removal) => removal.id === id)));
+/** A cluster that is set up afresh gives its members their old IDs, so only a removal since the member last started counts. */
+export function isRemoved(id: string | null, cluster: readonly Member[]): boolean {
+  const startedMs = cluster.find((member) => member.id === id)?.runs.at(-1)?.first.atMs ?? NO_TIME;
+  return cluster
+    .flatMap(({ streams }) => streams.flatMap(({ raft }) => raft.removals))
+    .some((removal) => removal.id === id && removal.atMs >= startedMs);
 }
 
 /** A member that has left for good will never log the end of its trouble. One that still fails to start has not left. */
@@ -21,9 +28,8 @@ export function endWithDepartures(
   for (const found of findings.filter(({ ongoing }) => ongoing)) {
     // In a mismatch it is the replacement that does the harm.
     const own = found.cause === "cluster-id-mismatch" ? null : found.subject?.member;
-    const isGone = own
-      ? isReplaced(own, everyone) || (found.cause === "terminated" && isRemoved(own, cluster))
-      : cluster.every((member) => isReplaced(member, everyone));
-    if (isGone) found.ongoing = false;
+    const wasReplaced = (own ? [own] : cluster).every((member) => isReplaced(member, everyone));
+    const wasRemoved = ABSENCES.includes(found.cause) && isRemoved(found.subject?.id ?? null, cluster);
+    if (wasReplaced || wasRemoved) found.ongoing = false;
   }
 }

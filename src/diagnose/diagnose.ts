@@ -46,7 +46,7 @@ export interface Diagnosis extends ClusterDiagnosis {
 }
 
 /** A lost quorum follows from these. It does not give way to a member that is merely down: there the quorum is the news. */
-const ROOTS_OF_NO_QUORUM: readonly Cause[] = ["crash", "start-failure", "cluster-id-mismatch", "tls"];
+const ROOTS_OF_NO_QUORUM: readonly Cause[] = ["crash", "start-failure", "cluster-id-mismatch"];
 const ROOT_LEAD_MS = 30 * SECOND_MS;
 /** A failed request weighs as much as this long a wait. */
 const FAILURE_HARM_MS = 5 * SECOND_MS;
@@ -100,13 +100,10 @@ function incidentsOf(findings: readonly Finding[], clusterKey: string): Incident
 
 /** The finding that another merely follows from, or the finding itself. */
 export function rootOf(found: Finding, findings: readonly Finding[]): Finding {
-  if (found.cause !== "no-quorum") return found;
+  if (found.cause !== "no-quorum" && found.cause !== "partition") return found;
   const isRoot = (other: Finding): boolean => {
     // A client's bad certificate does not keep the members apart.
-    if (
-      !ROOTS_OF_NO_QUORUM.includes(other.cause) ||
-      (other.cause === "tls" && !other.evidence.some(({ text }) => /peer/.test(text)))
-    )
+    if (other.variant !== "peer-tls" && !(found.cause === "no-quorum" && ROOTS_OF_NO_QUORUM.includes(other.cause)))
       return false;
     return (
       other.startMs <= found.startMs + ROOT_LEAD_MS && (other.ongoing || other.endMs >= found.startMs - ROOT_LEAD_MS)

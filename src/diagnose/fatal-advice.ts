@@ -54,10 +54,10 @@ const ADVICE: readonly (readonly [RegExp, ...NextStep[]])[] = [
     },
   ],
   [
-    /already been bootstrapped|validating peerURLs|cannot fetch cluster info|couldn't find local name/,
+    /already been bootstrapped|validating peerURLs|--initial-|cannot fetch cluster info|couldn't find local name/,
     {
       advice:
-        "Make --name, --initial-cluster and --initial-cluster-state agree with the cluster's member list. A new member needs etcdctl member add first, and one that lost its data must be removed and added again.",
+        "Make --name, --initial-advertise-peer-urls, --initial-cluster and --initial-cluster-state agree with the cluster's member list. A new member needs etcdctl member add first, and one that lost its data must be removed and added again.",
       command: "etcdctl member list -w table",
     },
   ],

@@ -96,6 +96,6 @@ export function largeRequestsNear(spell: Spell, periods: readonly Interval[]): S
 export function hasPeers(member: Member): boolean | null {
   const { voters, learners, role } = member.raft;
   if (voters.length > 0) return voters.length > 1 || (member.id !== null && learners.includes(member.id));
-  const sawPeers = member.streams.some(({ peers }) => peers.up.length > 0 || peers.outages.length > 0);
+  const sawPeers = member.streams.some(({ peers }) => peers.up.size > 0 || peers.outages.length > 0);
   return sawPeers || (role === "follower" && member.raft.leader !== member.id) ? true : null;
 }

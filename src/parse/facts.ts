@@ -44,13 +44,14 @@ const factShapes = {
   membership: { change: z.enum(["added", "removed"]), id: memberId },
   peer: {
     id: memberId,
-    state: z.enum(["active", "inactive", "failing"]),
+    /** `probed`: a failure that the prober saw, some seconds before it says so. */
+    state: z.enum(["active", "inactive", "failing", "probed"]),
     error: z.string(),
   },
 
   /** One start logs its command line and then a banner; either may be missing. */
   start: { isBanner: z.boolean() },
-  milestone: { reached: z.enum(["database", "new-raft", "old-raft", "serving"]) },
+  milestone: { reached: z.enum(["database", "new-raft", "old-raft", "forced-raft", "serving"]) },
   /** Why a start is not getting further. */
   blocked: { reason: z.string() },
   stop: { how: z.enum(["signal", "removed", "closed"]), signal: z.nullable(z.string()) },
@@ -59,7 +60,7 @@ const factShapes = {
   maintenance: { job: z.enum(["compaction", "defrag"]), tookMs: z.nullable(durationMs) },
   snapshot: { what: z.string() },
   condition: {
-    condition: z.enum(["no-space", "corruption", "tls", "clock-drift", "cluster-id-mismatch"]),
+    condition: z.enum(["no-space", "corruption", "tls", "peer-tls", "clock-drift", "cluster-id-mismatch"]),
     state: z.enum(["seen", "raised", "cleared"]),
     detail: z.string(),
     peer: z.nullable(memberId),

@@ -28,7 +28,7 @@ function subjectOf({ condition, detail, peer }: FactOf<"condition">): string {
       .replace(/^.*?(?=(?:remote error: )?(?:tls|x509):)/, "")
       .replace(/: current time .*|\b\d[\d.:]*/g, "")
       .slice(0, 120);
-  return condition === "clock-drift" ? (peer ?? "") : "";
+  return condition === "clock-drift" || condition === "peer-tls" ? (peer ?? "") : "";
 }
 
 /** Returns the condition if the line begins or ends one. */

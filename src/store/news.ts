@@ -27,6 +27,13 @@ export const STARTED: News = {
   mark: "restart",
 };
 
+export const FORCED: News = {
+  type: "raft",
+  event: "member-forced",
+  text: "--force-new-cluster dropped every other member",
+  tone: "warning",
+};
+
 export function servingNews(run: Run, atMs: number): News {
   const after = run.sawStart && atMs > run.first.atMs ? `, ${formatSpan(atMs - run.first.atMs)} after starting` : "";
   return { type: "lifecycle", event: "serving", text: `serving clients${after}`, tone: "good" };

@@ -24,8 +24,8 @@ export interface PeerOutage {
 
 export interface Peers {
   readonly outages: PeerOutage[];
-  /** Those that have answered during the current run. */
-  up: string[];
+  /** Those that have answered during the current run, and when each last began to. */
+  up: Map<string, number>;
   /** Those added during the current run that have yet to answer. */
   awaited: string[];
   readonly removed: string[];
@@ -34,13 +34,16 @@ export interface Peers {
 /** The probers report an unreachable peer every 5 s, and the leader asks for its version every 4 s plus a timeout. */
 export const PEER_SILENCE_MS = 20 * SECOND_MS;
 
+/** The prober looks every few seconds and reports every 5 s, so it may still complain of a peer that has just come back. */
+const PROBE_LAG_MS = 10 * SECOND_MS;
+
 const REFUSED = /unexpected EOF|connection refused|connection reset|broken pipe/;
 const TIMED_OUT = /timeout|timed out|deadline exceeded|no route to host|is unreachable|no such host/i;
 const MAX_OUTAGES = 200;
 const MAX_PEERS = 64;
 
 export function newPeers(): Peers {
-  return { outages: [], up: [], awaited: [], removed: [] };
+  return { outages: [], up: new Map(), awaited: [], removed: [] };
 }
 
 export function cutOutages(peers: Peers, peer?: string): void {
@@ -50,7 +53,7 @@ export function cutOutages(peers: Peers, peer?: string): void {
 }
 
 export function reduceMembership(peers: Peers, { change, id }: FactOf<"membership">): void {
-  if (change === "added" && !peers.up.includes(id)) pushCapped(peers.awaited, id, MAX_PEERS);
+  if (change === "added" && !peers.up.has(id)) pushCapped(peers.awaited, id, MAX_PEERS);
   if (change !== "removed") return;
   pushCapped(peers.removed, id, MAX_PEERS);
   cutOutages(peers, id);
@@ -68,7 +71,7 @@ export function reducePeer(
     outage = undefined;
   }
   if (fact.state === "active") {
-    if (!peers.up.includes(fact.id)) pushCapped(peers.up, fact.id, MAX_PEERS);
+    if (peers.up.size < MAX_PEERS || peers.up.has(fact.id)) peers.up.set(fact.id, atMs);
     if (!outage) return null;
     Object.assign(outage, { outcome: "recovered", lastMs: atMs });
     outage.lines.push(line);
@@ -79,8 +82,10 @@ export function reducePeer(
   const wasOrderly = !isRefusal && /\bEOF\b|failed to find local node/.test(fact.error);
   const isNew = !outage;
   if (!outage) {
-    if (peers.removed.includes(fact.id) || !(isRefusal || isTimeout || wasOrderly)) return null;
-    const wasNeverUp = !peers.up.includes(fact.id) && (sawStart || peers.awaited.includes(fact.id));
+    const isStale =
+      fact.state === "probed" && atMs - (peers.up.get(fact.id) ?? Number.NEGATIVE_INFINITY) < PROBE_LAG_MS;
+    if (isStale || peers.removed.includes(fact.id) || !(isRefusal || isTimeout || wasOrderly)) return null;
+    const wasNeverUp = !peers.up.has(fact.id) && (sawStart || peers.awaited.includes(fact.id));
     outage = {
       peer: fact.id,
       startMs: atMs,

@@ -56,6 +56,7 @@ function reduceMilestone(stream: Stream, run: Run, event: LineEvent<FactOf<"mile
     run.raftMs = event.atMs;
     run.isFresh = reached === "new-raft";
     restartRaft(stream.raft, event, run.isFresh);
+    if (reached === "forced-raft") return news.FORCED;
   } else if (run.servingMs === null) {
     run.servingMs = event.atMs;
     run.blocked = null;
@@ -170,7 +171,7 @@ function reduceLine(state: State, event: LineEvent, observer?: Observer): void {
   const { run, isStart } = placeInRun(stream.runs, event);
   if (isStart) {
     leaveProcess(stream, stream.runs.list.at(-2)?.lastMs ?? atMs);
-    Object.assign(stream.peers, { up: [], awaited: [] });
+    Object.assign(stream.peers, { up: new Map(), awaited: [] });
     if (counts) {
       stream.runs.starts++;
       announce(stream, news.STARTED, event, observer);

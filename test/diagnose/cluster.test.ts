@@ -45,3 +45,62 @@ test.for([
   const { incidents } = reportOnLogs({ m1: [start(0, "m1", SELF), others], m3: [start(0, "m3", THIRD), stop, own] });
   expect(incidents).toMatchObject([{ cause: "terminated", member: THIRD, ongoing }]);
 });
+
+const refused = (second, id) =>
+  line(second, "prober detected unhealthy status", { "remote-peer-id": id, error: "connect: connection refused" });
+
+test("the prober's late complaint about a peer that has just come up is no outage", () => {
+  const incidentsWith = (second) => {
+    const up = line(50, "peer became active", { "peer-id": PEER });
+    return reportOnLogs({ m1: [start(0, "m1", SELF), up, refused(second, PEER)] }).incidents;
+  };
+  expect(incidentsWith(52)).toEqual([]);
+  expect(incidentsWith(70)).toMatchObject([{ cause: "member-down", member: PEER }]);
+});
+
+test("a vanished member is no longer missed once a forced restart has dropped it", () => {
+  const lost = line(60, "peer became inactive", { "peer-id": THIRD, error: "unexpected EOF" });
+  const forced = [line(90, "forcing restart member"), line(90, "removed member", { "removed-remote-peer-id": THIRD })];
+  const up = line(1, "peer became active", { "peer-id": THIRD });
+  const { incidents } = reportOnLogs({ m1: [start(0, "m1", SELF), up, lost], m2: [start(0, "m2", PEER), forced] });
+  expect(incidents).toMatchObject([{ cause: "member-down", member: THIRD, ongoing: false }]);
+});
+
+test.for([
+  ["EOF", "info"],
+  ["i/o timeout", "warning"],
+])("to a bystander, an election followed by %s from the old leader is %s", ([error, severity]) => {
+  const lost = line(60.1, "lost TCP streaming connection with remote peer", { "remote-peer-id": PEER, error });
+  const m1 = [start(0, "m1", SELF), follows(1, SELF, PEER, 2), follows(60, SELF, THIRD, 3), lost];
+  expect(reportOnLogs({ m1 }).incidents).toMatchObject([{ cause: "leader-change", severity }]);
+});
+
+test("peers that distrust one member make one TLS incident, which names it and its peer certificate", () => {
+  const distrusts = (id) =>
+    line(60, "prober detected unhealthy status", {
+      "remote-peer-id": id,
+      error: "x509: certificate signed by unknown authority",
+    });
+  const rejected = line(60, "rejected connection on peer endpoint", { error: "remote error: tls: bad certificate" });
+  const incidentsAt = (second) =>
+    reportOnLogs({
+      m1: [start(0, "m1", SELF), rejected, distrusts(THIRD), quiet(second)],
+      m2: [start(0, "m2", PEER), rejected, distrusts(THIRD)],
+      m3: [start(0, "m3", THIRD), rejected, distrusts(SELF), distrusts(PEER)],
+    }).incidents;
+  expect(incidentsAt(61)).toMatchObject([{ cause: "tls", member: THIRD, ongoing: true }]);
+  expect(incidentsAt(61)[0].nextSteps[0]).toMatch(/peer certificate on m3.*peer\.crt/);
+  expect(incidentsAt(80)).toMatchObject([{ ongoing: false }]);
+});
+
+test("an alarm that a member replays while it catches up is no incident", () => {
+  const incidentsFrom = (second) => {
+    const alarm = ["alarm raised", "alarm disarmed"].map((text, at) =>
+      line(second + at / 100, text, { alarm: "NOSPACE" }),
+    );
+    const m1 = [start(0, "m1", SELF).slice(0, 2), line(2, "ready to serve client requests"), alarm];
+    return reportOnLogs({ m1 }).incidents;
+  };
+  expect(incidentsFrom(1)).toEqual([]);
+  expect(incidentsFrom(3)).toMatchObject([{ cause: "no-space" }]);
+});

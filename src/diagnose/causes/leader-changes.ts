@@ -13,6 +13,15 @@ export interface LeaderChange extends Reign {
   readonly lostMs: number;
 }
 
+/** Only the two members in a handover log it. The others see the old leader close its connections once it is done. */
+function leftRightAfter({ members }: Cluster, { previous, atMs }: Reign): boolean {
+  return members
+    .flatMap(({ streams }) => streams.flatMap(({ peers }) => peers.outages))
+    .some(
+      ({ peer, wasOrderly, startMs }) => peer === previous && wasOrderly && isWithin(startMs, atMs, atMs + SECOND_MS),
+    );
+}
+
 /** The first leader that a process learns of is no change. */
 export function leaderChangesOf(cluster: Cluster): LeaderChange[] {
   const reigns = reignsOf(cluster.members).sort((a, b) => a.atMs - b.atMs);
@@ -23,7 +32,8 @@ export function leaderChangesOf(cluster: Cluster): LeaderChange[] {
     const prompt = views.filter(({ atMs, previous }) => previous !== null && atMs - first.atMs < SECOND_MS);
     const lostMs = Math.min(...prompt.map(({ atMs, leaderlessMs }) => atMs - leaderlessMs));
     const removal = views.find((view) => view.removal)?.removal ?? null;
-    return [{ ...first, previous: first.previous, lostMs, removal, isPlanned: views.some((view) => view.isPlanned) }];
+    const isPlanned = views.some((view) => view.isPlanned) || leftRightAfter(cluster, first);
+    return [{ ...first, previous: first.previous, lostMs, removal, isPlanned }];
   });
 }
 

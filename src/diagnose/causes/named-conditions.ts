@@ -1,35 +1,18 @@
 import type { Condition } from "../../store/conditions.ts";
-import type { Member } from "../../store/members.ts";
-import { formatBytes, formatSpan, listInWords, MINUTE_MS, plural, SECOND_MS } from "../../text/format.ts";
-import { type Cluster, groupBy, groupByTime, subjectById, subjectOf, sum } from "../cluster.ts";
-import { type Explanation, type Finding, finding, type NextStep, type Severity } from "../finding.ts";
-
-interface Sighting {
-  readonly member: Member;
-  readonly condition: Condition;
-}
-
-/** One condition, as all the members that logged it saw it. */
-interface Case {
-  readonly cluster: Cluster;
-  readonly member: Member;
-  readonly condition: Condition;
-  readonly sightings: readonly Sighting[];
-  readonly count: number;
-  readonly lengthMs: number;
-  readonly ongoing: boolean;
-}
+import { formatBytes, formatSpan, listInWords, MINUTE_MS, SECOND_MS } from "../../text/format.ts";
+import { type Cluster, groupBy, groupByTime, isWithin, subjectById, subjectOf, sum } from "../cluster.ts";
+import { type Finding, finding, type Severity } from "../finding.ts";
+import { type Account, type Case, observersOf, oddOneOut, type Sighting } from "../sightings.ts";
+import { peerTls, tls } from "./tls.ts";
 
 interface Kind {
   readonly severity: Severity;
   /** For one that has no line to say that it is over: how long it must have been quiet. Null for an alarm. */
   readonly overAfterMs: number | null;
-  readonly explain: (
-    found: Case,
-  ) => Pick<Explanation, "subject" | "summary" | "nextSteps"> & { readonly severity?: Severity };
+  readonly explain: (found: Case) => Account;
 }
 
-function noSpace({ cluster, lengthMs, ongoing }: Case): ReturnType<Kind["explain"]> {
+function noSpace({ cluster, lengthMs, ongoing }: Case): Account {
   const quotaBytes = cluster.members.find((member) => member.quotaBytes !== null)?.quotaBytes;
   const quota = `The database reached its ${quotaBytes ? `${formatBytes(quotaBytes)} ` : ""}quota`;
   return {
@@ -55,7 +38,7 @@ function noSpace({ cluster, lengthMs, ongoing }: Case): ReturnType<Kind["explain
   };
 }
 
-function corruption({ cluster, condition }: Case): ReturnType<Kind["explain"]> {
+function corruption({ cluster, condition }: Case): Account {
   return {
     subject: condition.peer ? subjectById(cluster, condition.peer) : null,
     summary: `The members' data differ${condition.peer ? `, and ${subjectById(cluster, condition.peer).label} is the one named` : ""}: ${condition.detail}.`,
@@ -73,46 +56,7 @@ function corruption({ cluster, condition }: Case): ReturnType<Kind["explain"]> {
   };
 }
 
-const PLAIN_HTTP = "does not look like a TLS handshake";
-
-function tlsMeaning(error: string): string {
-  if (error.includes("remote error")) return "the other side refused etcd's certificate";
-  if (error.includes("expired")) return "a certificate has expired or is not yet valid";
-  if (error.includes("unknown authority")) return "the other side's certificate is from a CA that etcd does not trust";
-  if (error.includes(PLAIN_HTTP)) return "a client spoke plain HTTP to the TLS port";
-  return error.includes("provide a certificate") ? "a client sent no certificate" : "the handshake was refused";
-}
-
-function tlsAdvice(error: string): NextStep {
-  if (error.includes(PLAIN_HTTP))
-    return {
-      advice: "Give that client an https:// endpoint and its certificates, unless it was only a stray request.",
-    };
-  if (error.includes("expired"))
-    return {
-      advice: "See which certificate has expired, renew it, and restart what uses it. Check the hosts' clocks too.",
-      command: "kubeadm certs check-expiration",
-    };
-  return {
-    advice: "Check that the client's certificate comes from etcd's CA, and that the client trusts that CA.",
-    command: "openssl verify -CAfile /etc/kubernetes/pki/etcd/ca.crt /etc/kubernetes/pki/apiserver-etcd-client.crt",
-  };
-}
-
-function tls({ member, condition, count }: Case): ReturnType<Kind["explain"]> {
-  return {
-    subject: subjectOf(member),
-    summary: `${plural(count, "TLS connection")} failed on ${member.label}: ${tlsMeaning(condition.detail)} (${condition.subject}).`,
-    nextSteps: [
-      tlsAdvice(condition.detail),
-      { advice: "The address in the evidence tells which client or peer it is." },
-    ],
-    // A misconfigured client keeps trying. One or two are somebody's curl.
-    ...(condition.detail.includes(PLAIN_HTTP) && count <= 2 ? { severity: "info" } : {}),
-  };
-}
-
-function clockDrift({ cluster, member, condition }: Case): ReturnType<Kind["explain"]> {
+function clockDrift({ cluster, member, condition }: Case): Account {
   const peer = condition.peer ? subjectById(cluster, condition.peer).label : "a peer";
   return {
     subject: subjectOf(member),
@@ -127,10 +71,10 @@ function clockDrift({ cluster, member, condition }: Case): ReturnType<Kind["expl
 }
 
 /** One member and one peer that disagree prove nothing about which is the stray. Two members that name the same peer do. */
-function mismatch({ cluster, member, condition, sightings }: Case): ReturnType<Kind["explain"]> {
-  const observers = [...new Set(sightings.map((seen) => seen.member.label))].sort();
-  const isAgreed = observers.length > 1 && sightings.every((seen) => seen.condition.peer === condition.peer);
-  const stray = isAgreed && condition.peer ? subjectById(cluster, condition.peer) : null;
+function mismatch(found: Case): Account {
+  const { member, condition } = found;
+  const observers = observersOf(found.sightings);
+  const stray = oddOneOut(found, 2);
   const inCluster = (id: string | null): string => (id ? ` (cluster ${id})` : "");
   const ours = `${listInWords(observers)}${inCluster(member.clusterId)}`;
   const find = {
@@ -159,11 +103,30 @@ const KINDS: Readonly<Record<Condition["kind"], Kind>> = {
   corruption: { severity: "critical", overAfterMs: null, explain: corruption },
   // gRPC clients back off for up to two minutes between attempts.
   tls: { severity: "warning", overAfterMs: 2 * MINUTE_MS, explain: tls },
+  // A peer that fails is reported every 5 s, and dials far more often.
+  "peer-tls": { severity: "warning", overAfterMs: 12 * SECOND_MS, explain: peerTls },
   // The prober looks every 30 s.
   "clock-drift": { severity: "warning", overAfterMs: 65 * SECOND_MS, explain: clockDrift },
   // Peers redial each other ten times a second.
   "cluster-id-mismatch": { severity: "critical", overAfterMs: 10 * SECOND_MS, explain: mismatch },
 };
+
+/** Both sides log these, and they are one fault. */
+const BETWEEN_PEERS: readonly Condition["kind"][] = ["cluster-id-mismatch", "peer-tls"];
+
+/** A member that catches up raises and disarms, within moments, the alarms that came and went while it was away. */
+function isReplayed({ member, condition }: Sighting): boolean {
+  return (
+    condition.isCleared &&
+    member.runs.some(
+      ({ sawStart, first, servingMs, lastMs }) =>
+        sawStart &&
+        condition.wasRaised &&
+        condition.startMs >= first.atMs &&
+        isWithin(condition.lastMs, first.atMs, servingMs ?? lastMs),
+    )
+  );
+}
 
 /** An alarm is the whole cluster's, and stands until any member logs its end, or the metrics show it gone. */
 function alarmEndMs(all: readonly Sighting[], { member, condition }: Sighting): number {
@@ -199,12 +162,12 @@ function findingOf(cluster: Cluster, sightings: readonly Sighting[], startMs: nu
     finding({
       severity,
       ...explain(found),
-      cause: kind,
+      cause: kind === "peer-tls" ? "tls" : kind,
       confidence: "certain",
       startMs,
       endMs,
       ongoing,
-      variant: subject,
+      variant: kind === "peer-tls" ? kind : subject,
       evidence,
     }),
   ];
@@ -216,10 +179,12 @@ export function namedConditions(cluster: Cluster): Finding[] {
     member.streams.flatMap(({ conditions }) => conditions.map((condition) => ({ member, condition }))),
   );
   const isAlarm = ({ condition }: Sighting): boolean => KINDS[condition.kind].overAfterMs === null;
-  const groups = groupBy(sightings, (seen) =>
-    isAlarm(seen) || seen.condition.kind === "cluster-id-mismatch"
-      ? seen.condition.kind
-      : `${seen.condition.kind} ${seen.member.key} ${seen.condition.subject}`,
+  const groups = groupBy(
+    sightings.filter((seen) => !isReplayed(seen)),
+    (seen) =>
+      isAlarm(seen) || BETWEEN_PEERS.includes(seen.condition.kind)
+        ? seen.condition.kind
+        : `${seen.condition.kind} ${seen.member.key} ${seen.condition.subject}`,
   );
   return [...groups.values()].flatMap((alike) => {
     const intervalOf = (seen: Sighting): { startMs: number; endMs: number } => ({

@@ -174,7 +174,7 @@ function kill(streak: Streak): Finding {
     ongoing: (!isBackUp(streak) && later.length === 1 && !later[0]?.end) || (isLoop && isStillLooping(streak)),
     variant: isLoop ? "killed in a loop" : KILLED_ONCE,
     summary: `${member.label} started again${timesInWords(runs)} with no stop logged: it was killed (SIGKILL or out of memory), or its host went down.`,
-    effects: unfinishedStart(last),
+    effects: unfinishedStart(last).map((effect) => `${effect} So early, even a SIGTERM leaves no line.`),
     evidence: [first.lastLine, ...restarts.slice(-2).map((run) => run.first.line)],
     nextSteps: [checkOomKiller(member.label), checkContainer(member.label)],
     explains: explainsFallout(streak, (run) => run.lastMs),

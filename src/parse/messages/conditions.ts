@@ -56,9 +56,11 @@ export const conditionRules: readonly MessageRule[] = [
   {
     // A connection that is closed or reset before the handshake is a port probe.
     pattern: /^rejected connection(?: from \S+ \(error "(.{1,1000})", ServerName)?/,
-    fact: ({ fields }, [, text]) => {
+    fact: ({ fields, message }, [, text]) => {
       const error = text ?? fields.text("error") ?? "";
-      return /x509:|tls:/.test(error) ? seen("tls", error) : OTHER;
+      if (!/x509:|tls:/.test(error)) return OTHER;
+      // Anyone may send plain HTTP to the peer port, but a certificate is shown there only by a peer.
+      return seen(message.endsWith("on peer endpoint") && /certificate/.test(error) ? "peer-tls" : "tls", error);
     },
   },
   {

@@ -55,6 +55,12 @@ export const lifeCycleRules: readonly MessageRule[] = [
     details: (_, [, id, clusterId]) => ({ id, clusterId }),
   },
   {
+    messages: ["forcing restart member"],
+    pattern: /^forcing restart of member ([0-9a-f]{1,16}) in cluster ([0-9a-f]{1,16})/,
+    fact: milestone("forced-raft"),
+    details: (_, [, id, clusterId]) => ({ id, clusterId }),
+  },
+  {
     messages: ["published local member to cluster through raft"],
     pattern: /^published \{Name:(\S{1,253}) .{0,2000}\} to cluster ([0-9a-f]{1,16})/,
     // This is what makes etcd ready, and 3.4 under zap has no line of its own for that.

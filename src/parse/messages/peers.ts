@@ -10,7 +10,7 @@ function peerFact(
 ): Fact {
   if (!id) return OTHER;
   if (error && /x509:|tls:/.test(error))
-    return { kind: "condition", condition: "tls", state: "seen", detail: quoted(error), peer: id };
+    return { kind: "condition", condition: "peer-tls", state: "seen", detail: quoted(error), peer: id };
   return { kind: "peer", id, state, error: quoted(error) };
 }
 
@@ -48,7 +48,7 @@ export const peerRules: readonly MessageRule[] = [
     ["lost TCP streaming connection with remote peer"],
     `failed to (?:read|write|dial) ${ID} on [^(]{1,40}\\((.*)\\)`,
   ),
-  peerRule("failing", ["prober detected unhealthy status"], `health check for peer ${ID} could not connect: (.*)`),
+  peerRule("probed", ["prober detected unhealthy status"], `health check for peer ${ID} could not connect: (.*)`),
   peerRule(
     "failing",
     ["failed to reach the peer URL"],

@@ -1,3 +1,4 @@
+import { isRemoved } from "../../diagnose/departures.ts";
 import type { Finding } from "../../diagnose/finding.ts";
 import { REFUSED } from "../../sources/metrics-fetch.ts";
 import type { Member } from "../../store/members.ts";
@@ -37,6 +38,8 @@ export function standingOf(scene: Scene, member: Member): Standing {
       sinceMs: run.end.atMs,
       whyDown: whyStopped(run.end),
     };
+  if (isRemoved(member.id, peersOf(scene, member)))
+    return { word: "REMOVED", style: "dim", sinceMs: member.lastMs, whyDown: "removed from the cluster" };
   // A killed process cannot log its end, so its own log still shows its last role.
   const down = ongoingFault(scene, member, "member-down");
   if (down && down.startMs >= member.lastMs - 1000)
