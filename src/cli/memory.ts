@@ -1,7 +1,9 @@
 declare const Bun: { gc(waits: boolean): void } | undefined;
 
-const CHECK_EVERY_MS = 500;
-const GARBAGE_ALLOWED_BYTES = 16e6;
+const START_UP_MS = 500;
+/** A report makes tens of megabytes of garbage in half a second. */
+const CHECK_EVERY_MS = 100;
+const GARBAGE_ALLOWED_BYTES = 8e6;
 
 /** On a host with much memory, both engines let garbage grow to several times the live heap. etcd needs it more. */
 export function keepHeapSmall(): void {
@@ -9,7 +11,7 @@ export function keepHeapSmall(): void {
     // Once a flag is changed, Node compiles its own modules from source, so this waits until they are loaded.
     setTimeout(
       () => process.getBuiltinModule("node:v8").setFlagsFromString("--heap-growing-percent=50"),
-      CHECK_EVERY_MS,
+      START_UP_MS,
     ).unref();
     return;
   }

@@ -160,7 +160,7 @@ export function soak(): Promise<Result[]> {
     return {
       work: `20,000 changing frames, ${name}`,
       figure: `heap ${heapsMb.map((mb) => mb.toFixed(1)).join(", ")} MB after each quarter; at most ${Math.round(residentMb)} MB resident`,
-      target: "flat after the first (10%)",
+      target: "flat in the second half (10%)",
       isMet: (heapsMb[3] ?? 0) <= 1.1 * (heapsMb[1] ?? 0),
     };
   };
