@@ -26,8 +26,7 @@ export function endWithDepartures(
   everyone: readonly Member[],
 ): void {
   for (const found of findings.filter(({ ongoing }) => ongoing)) {
-    // In a mismatch it is the replacement that does the harm.
-    const own = found.cause === "cluster-id-mismatch" ? null : found.subject?.member;
+    const own = found.outlastsSubject ? null : found.subject?.member;
     const wasReplaced = (own ? [own] : cluster).every((member) => isReplaced(member, everyone));
     const wasRemoved = ABSENCES.includes(found.cause) && isRemoved(found.subject?.id ?? null, cluster);
     if (wasReplaced || wasRemoved) found.ongoing = false;

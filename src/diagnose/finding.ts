@@ -75,6 +75,8 @@ export interface Finding extends Explanation {
   ongoing: boolean;
   /** Findings of one cause and member are folded together unless this differs. */
   readonly variant?: string;
+  /** It goes on when its subject's data folder is emptied. */
+  readonly outlastsSubject?: boolean;
   /** The slow spells that it explains. */
   readonly spells: MemberSpell[];
   /** What else followed from it, a sentence each. */

@@ -20,6 +20,7 @@ export interface Case extends Sighting {
 export interface Account extends Pick<Explanation, "subject" | "summary" | "nextSteps"> {
   /** Where it differs from that of its kind. */
   readonly severity?: Severity;
+  readonly outlastsSubject?: boolean;
 }
 
 export function observersOf(sightings: readonly Sighting[]): string[] {

@@ -61,7 +61,8 @@ const factShapes = {
   snapshot: { what: z.string() },
   condition: {
     condition: z.enum(["no-space", "corruption", "tls", "peer-tls", "clock-drift", "cluster-id-mismatch"]),
-    state: z.enum(["seen", "raised", "cleared"]),
+    /** `differs` is one peer's hash, from a check that logs every peer that differs. */
+    state: z.enum(["seen", "differs", "raised", "cleared"]),
     detail: z.string(),
     peer: z.nullable(memberId),
   },

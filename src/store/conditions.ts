@@ -15,11 +15,16 @@ export interface Condition {
   /** An alarm line was seen, so a line will also say when it is over. */
   wasRaised: boolean;
   isCleared: boolean;
+  /** The latest comparison of hashes that failed. A peer is null where etcd did not say which it was. */
+  hashCheck: { readonly atMs: number; readonly differing: (string | null)[] } | null;
   readonly lines: LineRef[];
 }
 
 const MAX_CONDITIONS = 100;
 const CONDITION_LINES = 3;
+/** A check gathers all hashes first, and then logs its lines at once. */
+const ONE_CHECK_MS = 500;
+const MAX_PEERS = 16;
 
 function subjectOf({ condition, detail, peer }: FactOf<"condition">): string {
   // Addresses and the current time differ from one rejection to the next.
@@ -51,6 +56,7 @@ export function reduceCondition(
     count: 0,
     wasRaised: false,
     isCleared: false,
+    hashCheck: null,
     lines: [],
   };
   if (!current) pushCapped(conditions, condition, MAX_CONDITIONS);
@@ -60,7 +66,12 @@ export function reduceCondition(
   condition.isCleared = fact.state === "cleared";
   if (fact.condition === "clock-drift" || fact.condition === "cluster-id-mismatch")
     condition.detail = fact.detail || condition.detail;
-  if (fact.state === "seen") {
+  if (fact.state === "differs") {
+    if (!condition.hashCheck || atMs - condition.hashCheck.atMs > ONE_CHECK_MS)
+      condition.hashCheck = { atMs, differing: [] };
+    pushCapped(condition.hashCheck.differing, fact.peer, MAX_PEERS);
+  }
+  if (fact.state === "seen" || fact.state === "differs") {
     condition.count++;
     keepEnds(condition.lines, line, condition.wasRaised ? CONDITION_LINES + 1 : CONDITION_LINES);
   } else if (condition.lines.length <= CONDITION_LINES + 1) condition.lines.push(line);

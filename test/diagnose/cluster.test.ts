@@ -36,6 +36,27 @@ test("two members that name the same stray make one mismatch, which ends when th
   expect(incidentsAt(75)).toMatchObject([{ ongoing: false }]);
 });
 
+test("a CORRUPT alarm outlasts the damaged member's replacement", () => {
+  const differs = line(60, "same compact revision then hashes must match", { "follower-peer-id": THIRD });
+  const { incidents } = reportOnLogs({
+    m1: [start(0, "m1", SELF), differs, line(60, "alarm raised", { alarm: "CORRUPT", from: "0" })],
+    m3: [start(0, "m3", THIRD), start(70, "m3", "d4")],
+  });
+  expect(incidents.find(({ cause }) => cause === "corruption")).toMatchObject({ member: THIRD, ongoing: true });
+});
+
+test("corruption that stopped a start is over when the member serves again", () => {
+  const failed = [
+    start(0, "m1", SELF).slice(0, 2),
+    line(1, "found different hash values from remote peer", { "remote-peer-id": "0" }),
+    line(1, "discovery failed", { level: "fatal", error: `${SELF} found data inconsistency with peers` }),
+  ];
+  const corruptionAfter = (later) =>
+    reportOnLogs({ m1: [failed, later] }).incidents.find(({ cause }) => cause === "corruption");
+  expect(corruptionAfter([])).toMatchObject({ member: SELF, ongoing: true });
+  expect(corruptionAfter(start(60, "m1", SELF))).toMatchObject({ ongoing: false });
+});
+
 test.for([
   ["nothing", [], [], true],
   ["its removal", [], line(70, "removed member", { "removed-remote-peer-id": THIRD }), false],

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { reportOnLines } from "./diagnosing.ts";
-import { line, PEER, quiet, running, SELF, slowWrite } from "./lines.ts";
+import { line, PEER, quiet, running, SELF, slowWrite, THIRD } from "./lines.ts";
 
 const REJECTED = "rejected connection on client endpoint";
 
@@ -57,4 +57,35 @@ test("the cause at the end of a long error is kept, and leads the advice", () =>
   const [failure] = reportOnLines(running(), line(60, "discovery failed", { level: "fatal", error })).incidents;
   expect(failure.summary).toContain("error validating peerURLs {…}: member count is unequal");
   expect(failure.nextSteps).toEqual([expect.stringContaining("etcdctl member add")]);
+});
+
+const differs = (second, id) =>
+  line(second, "same compact revision then hashes must match", { "follower-peer-id": id });
+const FIVE = [SELF, PEER, THIRD, "d4", "e5"];
+
+test.for([
+  ["one peer of two, at every check", [SELF, PEER, THIRD], [differs(60, PEER), differs(120, PEER)], PEER],
+  ["its only peer", [SELF, PEER], [differs(60, PEER)], null],
+  ["two peers of four", FIVE, [differs(60, PEER), differs(60, THIRD)], null],
+  ["three peers of four", FIVE, [differs(60, PEER), differs(60, THIRD), differs(60, "d4")], SELF],
+])("a leader's hash differs from that of %s", ([, voters, lines, member]) => {
+  expect(reportOnLines(running(voters), lines).incidents).toMatchObject([{ cause: "corruption", member }]);
+});
+
+test("the member that a CORRUPT alarm names is not blamed for that alone", () => {
+  const alarm = line(60, "alarm raised", { alarm: "CORRUPT", from: PEER });
+  expect(reportOnLines(running([SELF, PEER, THIRD]), alarm).incidents).toMatchObject([
+    { member: null, summary: expect.stringMatching(/member b2 .* either may be the damaged one/) },
+  ]);
+});
+
+test("a clock is the wrong one if it is ahead of two peers' at the same time", () => {
+  const drift = (second, id) =>
+    line(second, "prober found high clock drift", { "remote-peer-id": id, "clock-drift": "4s" });
+  const summariesWith = (second) =>
+    reportOnLines(running([SELF, PEER, THIRD]), drift(60, PEER), drift(second, THIRD)).incidents.map(
+      (it) => it.summary,
+    );
+  expect(summariesWith(61)).toEqual([expect.stringContaining("ahead of those of member b2 and member c3")]);
+  expect(summariesWith(3600)).toEqual(Array(2).fill(expect.stringContaining("either may be the wrong one")));
 });

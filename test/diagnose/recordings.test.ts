@@ -35,6 +35,13 @@ const FAULTS = [
   ["faults/membership", "info", "leader-change", null, "handed over from m3 to m1"],
   ["faults/nospace", "critical", "no-space", null, "was disarmed"],
   ["faults/nospace-ongoing", "critical", "no-space", null, "refuses writes"],
+  ["faults/corrupt-follower-ongoing", "critical", "corruption", "cp3", "until the CORRUPT alarm is disarmed"],
+  // In these three, etcd's lines name only the sound members, or nobody.
+  ["faults/corrupt-leader", "critical", "corruption", "cp3", "differ from those of cp1 and cp2"],
+  ["faults/v34-corrupt-leader-ongoing", "critical", "corruption", "cp1", "differ from those of 2 peers"],
+  ["faults/corrupt-at-start", "critical", "corruption", "cp3", "differ from those of 2 peers."],
+  ["faults/corrupt-follower-ongoing/cp1.log.gz", "critical", "corruption", null, "the log does not say whose"],
+  ["faults/clock-behind-ongoing", "warning", "clock-drift", "cp3", "7.30s behind those of cp1 and cp2"],
   ["faults/tls-wrong-ca", "warning", "tls", "m1"],
   ["faults/crashloop-port-in-use", "critical", "start-failure", "m1", "address already in use"],
   ["faults/crashloop-unknown-flag", "critical", "start-failure", null, "not defined: -snapshot-cuont"],
@@ -47,7 +54,9 @@ const FAULTS = [
 
 test.for(FAULTS)("%s is a %s %s", async ([path, severity, cause, name, words = ""]) => {
   const { verdict, members, incidents } = await reportOnFixture(path);
-  const member = name && members.find((candidate) => candidate.name === name).id;
+  // A member that was replaced shares its name with a younger one.
+  const byAge = members.toSorted((a, b) => Date.parse(a.firstLine) - Date.parse(b.firstLine));
+  const member = name && byAge.find((candidate) => candidate.name === name).id;
   expect(verdict).toEqual({ severity, cause, member, summary: expect.stringContaining(words) });
   for (const { evidence, nextSteps } of incidents) expect([evidence, nextSteps]).not.toContainEqual([]);
 });
@@ -69,6 +78,9 @@ test.for(["disk-leader", "v33-disk-leader", "leader-kill", "partition-leader", "
 test.for([
   ["faults/nospace", false],
   ["faults/nospace-ongoing", true],
+  ["faults/corrupt-follower-ongoing", true],
+  ["faults/corrupt-leader", false],
+  ["faults/corrupt-at-start", false],
   ["faults/quorum-lost", false],
   ["faults/quorum-lost-ongoing", true],
   ["faults/crashloop-port-in-use", false],

@@ -1,8 +1,10 @@
 import type { Condition } from "../../store/conditions.ts";
 import { formatBytes, formatSpan, listInWords, MINUTE_MS, SECOND_MS } from "../../text/format.ts";
-import { type Cluster, groupBy, groupByTime, isWithin, subjectById, subjectOf, sum } from "../cluster.ts";
+import { type Cluster, groupBy, groupByTime, isWithin, subjectOf, sum } from "../cluster.ts";
 import { type Finding, finding, type Severity } from "../finding.ts";
 import { type Account, type Case, observersOf, oddOneOut, type Sighting } from "../sightings.ts";
+import { clockDrift } from "./clock-drift.ts";
+import { corruption, isFromFailedStart } from "./corruption.ts";
 import { peerTls, tls } from "./tls.ts";
 
 interface Kind {
@@ -38,38 +40,6 @@ function noSpace({ cluster, lengthMs, ongoing }: Case): Account {
   };
 }
 
-function corruption({ cluster, condition }: Case): Account {
-  return {
-    subject: condition.peer ? subjectById(cluster, condition.peer) : null,
-    summary: `The members' data differ${condition.peer ? `, and ${subjectById(cluster, condition.peer).label} is the one named` : ""}: ${condition.detail}.`,
-    nextSteps: [
-      {
-        advice: "Compare the members' hashes to find the odd one out.",
-        command: "etcdctl endpoint hashkv --cluster -w table",
-      },
-      {
-        advice:
-          "Save a snapshot from a member of the majority. Then remove the odd member, empty its data folder, and add it again.",
-        command: "etcdctl snapshot save backup.db",
-      },
-    ],
-  };
-}
-
-function clockDrift({ cluster, member, condition }: Case): Account {
-  const peer = condition.peer ? subjectById(cluster, condition.peer).label : "a peer";
-  return {
-    subject: subjectOf(member),
-    summary: `The clock of ${member.label} is ${condition.detail} ahead of that of ${peer}; either may be the wrong one.`,
-    nextSteps: [
-      {
-        advice: "Check time synchronisation on both hosts. A very slow reply also shows as drift.",
-        command: "timedatectl; chronyc tracking",
-      },
-    ],
-  };
-}
-
 /** One member and one peer that disagree prove nothing about which is the stray. Two members that name the same peer do. */
 function mismatch(found: Case): Account {
   const { member, condition } = found;
@@ -86,6 +56,8 @@ function mismatch(found: Case): Account {
     summary: stray
       ? `The etcd at the address of ${stray.label}${inCluster(condition.detail)} is in another cluster than ${ours}: it was bootstrapped or restored on its own.`
       : `${ours} and a peer${inCluster(condition.detail)} belong to different clusters, and ignore each other.`,
+    // It is the replacement that does the harm.
+    outlastsSubject: true,
     nextSteps: [
       stray
         ? { advice: `Remove ${stray.label} from the cluster.`, command: `etcdctl member remove ${stray.id}` }
@@ -98,6 +70,9 @@ function mismatch(found: Case): Account {
   };
 }
 
+/** The prober looks every 30 s. */
+const DRIFT_OVER_AFTER_MS = 65 * SECOND_MS;
+
 const KINDS: Readonly<Record<Condition["kind"], Kind>> = {
   "no-space": { severity: "critical", overAfterMs: null, explain: noSpace },
   corruption: { severity: "critical", overAfterMs: null, explain: corruption },
@@ -105,14 +80,13 @@ const KINDS: Readonly<Record<Condition["kind"], Kind>> = {
   tls: { severity: "warning", overAfterMs: 2 * MINUTE_MS, explain: tls },
   // A peer that fails is reported every 5 s, and dials far more often.
   "peer-tls": { severity: "warning", overAfterMs: 12 * SECOND_MS, explain: peerTls },
-  // The prober looks every 30 s.
-  "clock-drift": { severity: "warning", overAfterMs: 65 * SECOND_MS, explain: clockDrift },
+  "clock-drift": { severity: "warning", overAfterMs: DRIFT_OVER_AFTER_MS, explain: clockDrift },
   // Peers redial each other ten times a second.
   "cluster-id-mismatch": { severity: "critical", overAfterMs: 10 * SECOND_MS, explain: mismatch },
 };
 
-/** Both sides log these, and they are one fault. */
-const BETWEEN_PEERS: readonly Condition["kind"][] = ["cluster-id-mismatch", "peer-tls"];
+/** Several members log these, and they are one fault. */
+const BETWEEN_PEERS: readonly Condition["kind"][] = ["cluster-id-mismatch", "peer-tls", "clock-drift"];
 
 /** A member that catches up raises and disarms, within moments, the alarms that came and went while it was away. */
 function isReplayed({ member, condition }: Sighting): boolean {
@@ -131,6 +105,11 @@ function isReplayed({ member, condition }: Sighting): boolean {
 /** An alarm is the whole cluster's, and stands until any member logs its end, or the metrics show it gone. */
 function alarmEndMs(all: readonly Sighting[], { member, condition }: Sighting): number {
   if (condition.isCleared) return condition.lastMs;
+  if (isFromFailedStart({ member, condition }))
+    return (
+      member.runs.find(({ first, servingMs }) => first.atMs > condition.lastMs && servingMs !== null)?.servingMs ??
+      Number.POSITIVE_INFINITY
+    );
   const logged = all
     .filter((other) => other.condition.isCleared && other.condition.lastMs >= condition.lastMs)
     .map((other) => other.condition.lastMs);
@@ -139,6 +118,11 @@ function alarmEndMs(all: readonly Sighting[], { member, condition }: Sighting): 
       ? member.metrics?.samples.find(({ atMs, sample }) => atMs > condition.lastMs && sample.noSpaceAlarm === false)
       : undefined;
   return Math.min(...logged, measured?.atMs ?? Number.POSITIVE_INFINITY);
+}
+
+/** Drifts say which clock is wrong only if they were measured at the same time. */
+function groupsUntilMs({ condition }: Sighting): number {
+  return condition.kind === "clock-drift" ? condition.lastMs + DRIFT_OVER_AFTER_MS : Number.POSITIVE_INFINITY;
 }
 
 function findingOf(cluster: Cluster, sightings: readonly Sighting[], startMs: number, clearedMs: number): Finding[] {
@@ -189,10 +173,10 @@ export function namedConditions(cluster: Cluster): Finding[] {
   return [...groups.values()].flatMap((alike) => {
     const intervalOf = (seen: Sighting): { startMs: number; endMs: number } => ({
       startMs: seen.condition.startMs,
-      endMs: isAlarm(seen) ? alarmEndMs(alike, seen) : Number.POSITIVE_INFINITY,
+      endMs: isAlarm(seen) ? alarmEndMs(alike, seen) : groupsUntilMs(seen),
     });
     return groupByTime(alike, intervalOf, 0).flatMap(({ items, startMs, endMs }) =>
-      findingOf(cluster, items, startMs, endMs),
+      findingOf(cluster, items, startMs, items.some(isAlarm) ? endMs : Number.POSITIVE_INFINITY),
     );
   });
 }

@@ -18,6 +18,11 @@ function alarm(text: string, state: Condition["state"], peer: string | null): Fa
   return OTHER;
 }
 
+/** 3.4 and 3.5 write 0 for the peer in most lines about hashes. */
+function knownId(id: string | undefined): string | null {
+  return id === undefined || id === "0" ? null : id;
+}
+
 function refusedWrite(error: string): Fact {
   if (/etcdserver: (?:no space|mvcc: database space exceeded)/.test(error))
     return seen("no-space", "etcdserver: no space");
@@ -29,7 +34,7 @@ export const conditionRules: readonly MessageRule[] = [
     messages: ["alarm raised"],
     pattern: /^alarm (\w+) raised by peer ([0-9a-f]{1,16})/,
     fact: ({ fields }, [, name, peer]) =>
-      alarm(name ?? fields.raw("alarm") ?? "", "raised", peer ?? idField(fields, "from")),
+      alarm(name ?? fields.raw("alarm") ?? "", "raised", knownId(peer) ?? idField(fields, "from")),
   },
   { pattern: /^alarm disarmed/, fact: ({ text }) => alarm(text, "cleared", null) },
   // 3.6 logs no alarm lines, so the refusals and the failed health checks are all there is.
@@ -48,10 +53,20 @@ export const conditionRules: readonly MessageRule[] = [
     details: ({ fields }) => ({ quotaBytes: fields.number("quota-size-bytes") }),
   },
   {
+    messages: ["found different hash values from remote peer", "same compact revision then hashes must match"],
+    pattern: /^(?:[0-9a-f]{1,16}'s hash \d+ != |hash \d+ at revision \d+ from member )([0-9a-f]{1,16})/,
+    fact: ({ fields }, [, peer]) => ({
+      kind: "condition",
+      condition: "corruption",
+      state: "differs",
+      detail: "a peer's hash differs",
+      peer: knownId(peer) ?? idField(fields, "remote-peer-id") ?? idField(fields, "follower-peer-id"),
+    }),
+  },
+  {
     pattern:
-      /^(?:found different hash values from remote peer|found hash mismatch|same compact revision then hashes must match|failed compaction hash check|Detected compaction hash mismatch|mismatched hashes \d|[0-9a-f]{1,16}'s hash \d+ != )/,
-    fact: ({ message, fields }) =>
-      seen("corruption", message, idField(fields, "remote-peer-id") ?? idField(fields, "follower-peer-id")),
+      /^(?:found hash mismatch|failed compaction hash check|Detected compaction hash mismatch|mismatched hashes \d)/,
+    fact: ({ message, fields }) => seen("corruption", message, idField(fields, "follower-peer-id")),
   },
   {
     // A connection that is closed or reset before the handshake is a port probe.
