@@ -143,3 +143,11 @@ test("an event says where its line is", () => {
     text: slowRead(0, 200),
   });
 });
+
+test.for([
+  ["3.2", "alarm raised memberID:11210582148502013276 alarm:NOSPACE "],
+  ["3.3 and 3.4", "alarm NOSPACE raised by peer dab8ea1ca579e2cf"],
+])("an alarm is read in the words of %s", ([, message]) => {
+  const { incidents } = reportOf(logOf([`2026-03-01 10:00:00.000000 W | etcdserver: ${message}`]));
+  expect(incidents).toMatchObject([{ cause: "no-space", ongoing: true }]);
+});

@@ -36,6 +36,8 @@ export const conditionRules: readonly MessageRule[] = [
     fact: ({ fields }, [, name, peer]) =>
       alarm(name ?? fields.raw("alarm") ?? "", "raised", knownId(peer) ?? idField(fields, "from")),
   },
+  // 3.2 prints the alarm's protobuf text.
+  { pattern: /^alarm raised memberID:/, fact: ({ text }) => alarm(text, "raised", null) },
   { pattern: /^alarm disarmed/, fact: ({ text }) => alarm(text, "cleared", null) },
   // 3.6 logs no alarm lines, so the refusals and the failed health checks are all there is.
   {
