@@ -103,10 +103,12 @@ export function rootOf(found: Finding, findings: readonly Finding[]): Finding {
   if (found.cause !== "no-quorum" && found.cause !== "partition") return found;
   const isRoot = (other: Finding): boolean => {
     // A client's bad certificate does not keep the members apart.
-    if (other.variant !== "peer-tls" && !(found.cause === "no-quorum" && ROOTS_OF_NO_QUORUM.includes(other.cause)))
-      return false;
+    const couldCauseIt =
+      other.variant === "peer-tls" || (found.cause === "no-quorum" && ROOTS_OF_NO_QUORUM.includes(other.cause));
     return (
-      other.startMs <= found.startMs + ROOT_LEAD_MS && (other.ongoing || other.endMs >= found.startMs - ROOT_LEAD_MS)
+      couldCauseIt &&
+      other.startMs <= found.startMs + ROOT_LEAD_MS &&
+      (other.ongoing || other.endMs >= found.startMs - ROOT_LEAD_MS)
     );
   };
   return findings.findLast(isRoot) ?? found;

@@ -11,6 +11,10 @@ interface Kind {
   readonly severity: Severity;
   /** For one that has no line to say that it is over: how long it must have been quiet. Null for an alarm. */
   readonly overAfterMs: number | null;
+  /** Each member's, and each reason's, is a fault of its own. Of the other kinds, several members log one fault. */
+  readonly isPerMember?: boolean;
+  /** Sightings further apart than this are separate cases. */
+  readonly oneCaseWithinMs?: number;
   readonly explain: (found: Case) => Account;
 }
 
@@ -77,27 +81,28 @@ const KINDS: Readonly<Record<Condition["kind"], Kind>> = {
   "no-space": { severity: "critical", overAfterMs: null, explain: noSpace },
   corruption: { severity: "critical", overAfterMs: null, explain: corruption },
   // gRPC clients back off for up to two minutes between attempts.
-  tls: { severity: "warning", overAfterMs: 2 * MINUTE_MS, explain: tls },
+  tls: { severity: "warning", overAfterMs: 2 * MINUTE_MS, isPerMember: true, explain: tls },
   // A peer that fails is reported every 5 s, and dials far more often.
   "peer-tls": { severity: "warning", overAfterMs: 12 * SECOND_MS, explain: peerTls },
-  "clock-drift": { severity: "warning", overAfterMs: DRIFT_OVER_AFTER_MS, explain: clockDrift },
+  "clock-drift": {
+    severity: "warning",
+    overAfterMs: DRIFT_OVER_AFTER_MS,
+    // Drifts say which clock is wrong only if they were measured at the same time.
+    oneCaseWithinMs: DRIFT_OVER_AFTER_MS,
+    explain: clockDrift,
+  },
   // Peers redial each other ten times a second.
   "cluster-id-mismatch": { severity: "critical", overAfterMs: 10 * SECOND_MS, explain: mismatch },
 };
 
-/** Several members log these, and they are one fault. */
-const BETWEEN_PEERS: readonly Condition["kind"][] = ["cluster-id-mismatch", "peer-tls", "clock-drift"];
-
 /** A member that catches up raises and disarms, within moments, the alarms that came and went while it was away. */
 function isReplayed({ member, condition }: Sighting): boolean {
   return (
+    condition.wasRaised &&
     condition.isCleared &&
     member.runs.some(
       ({ sawStart, first, servingMs, lastMs }) =>
-        sawStart &&
-        condition.wasRaised &&
-        condition.startMs >= first.atMs &&
-        isWithin(condition.lastMs, first.atMs, servingMs ?? lastMs),
+        sawStart && condition.startMs >= first.atMs && isWithin(condition.lastMs, first.atMs, servingMs ?? lastMs),
     )
   );
 }
@@ -120,19 +125,21 @@ function alarmEndMs(all: readonly Sighting[], { member, condition }: Sighting): 
   return Math.min(...logged, measured?.atMs ?? Number.POSITIVE_INFINITY);
 }
 
-/** Drifts say which clock is wrong only if they were measured at the same time. */
-function groupsUntilMs({ condition }: Sighting): number {
-  return condition.kind === "clock-drift" ? condition.lastMs + DRIFT_OVER_AFTER_MS : Number.POSITIVE_INFINITY;
+/** Until when later sightings belong to the same case. */
+function caseEndMs(all: readonly Sighting[], seen: Sighting): number {
+  const { overAfterMs, oneCaseWithinMs = Number.POSITIVE_INFINITY } = KINDS[seen.condition.kind];
+  return overAfterMs === null ? alarmEndMs(all, seen) : seen.condition.lastMs + oneCaseWithinMs;
 }
 
-function findingOf(cluster: Cluster, sightings: readonly Sighting[], startMs: number, clearedMs: number): Finding[] {
+function findingOf(cluster: Cluster, sightings: readonly Sighting[], startMs: number, untilMs: number): Finding[] {
   const [first] = sightings;
   if (!first) return [];
   const { kind, subject } = first.condition;
   const { severity, overAfterMs, explain } = KINDS[kind];
   const lastMs = Math.max(...sightings.map(({ condition }) => condition.lastMs));
-  const ongoing = overAfterMs === null ? !Number.isFinite(clearedMs) : cluster.nowMs - lastMs < overAfterMs;
-  const endMs = Number.isFinite(clearedMs) ? clearedMs : lastMs;
+  const wasCleared = overAfterMs === null && Number.isFinite(untilMs);
+  const ongoing = overAfterMs === null ? !wasCleared : cluster.nowMs - lastMs < overAfterMs;
+  const endMs = wasCleared ? untilMs : lastMs;
   const found = {
     cluster,
     ...first,
@@ -162,21 +169,17 @@ export function namedConditions(cluster: Cluster): Finding[] {
   const sightings = cluster.members.flatMap((member) =>
     member.streams.flatMap(({ conditions }) => conditions.map((condition) => ({ member, condition }))),
   );
-  const isAlarm = ({ condition }: Sighting): boolean => KINDS[condition.kind].overAfterMs === null;
   const groups = groupBy(
     sightings.filter((seen) => !isReplayed(seen)),
-    (seen) =>
-      isAlarm(seen) || BETWEEN_PEERS.includes(seen.condition.kind)
-        ? seen.condition.kind
-        : `${seen.condition.kind} ${seen.member.key} ${seen.condition.subject}`,
+    ({ member, condition: { kind, subject } }) => (KINDS[kind].isPerMember ? `${kind} ${member.key} ${subject}` : kind),
   );
   return [...groups.values()].flatMap((alike) => {
     const intervalOf = (seen: Sighting): { startMs: number; endMs: number } => ({
       startMs: seen.condition.startMs,
-      endMs: isAlarm(seen) ? alarmEndMs(alike, seen) : groupsUntilMs(seen),
+      endMs: caseEndMs(alike, seen),
     });
     return groupByTime(alike, intervalOf, 0).flatMap(({ items, startMs, endMs }) =>
-      findingOf(cluster, items, startMs, items.some(isAlarm) ? endMs : Number.POSITIVE_INFINITY),
+      findingOf(cluster, items, startMs, endMs),
     );
   });
 }
