@@ -59,12 +59,17 @@ async function remoteHost(shell: SshShell, wanted: Wanted): Promise<Host> {
   }
 }
 
+/** For each host that is down, its name and why. */
+export function problemsOf(hosts: readonly Host[]): string[] {
+  return hosts.flatMap(({ problem }) => problem?.message ?? []);
+}
+
 /** A host that is down may be the very outage that is being looked at, so the others are read without it. */
 export async function remoteHosts(shells: readonly SshShell[], wanted: Wanted): Promise<Host[]> {
   const hosts: Host[] = [];
   // One at a time, so that each password or host-key prompt has the terminal to itself.
   for (const shell of shells) hosts.push(await remoteHost(shell, wanted));
-  const problems = hosts.flatMap(({ problem }) => problem?.message ?? []);
+  const problems = problemsOf(hosts);
   if (problems.length === hosts.length)
     throw new InputError(`${problems.join("; ")}; check that this works: ssh ${shells[0]?.destination}`);
   return hosts;

@@ -7,7 +7,7 @@ import { pipeRecording, type Recording } from "../sources/recording.ts";
 import type { Source } from "../sources/source.ts";
 import { SshShell } from "../sources/ssh-shell.ts";
 import { listInBrief } from "../text/format.ts";
-import { localHosts, remoteHosts } from "./hosts.ts";
+import { localHosts, problemsOf, remoteHosts } from "./hosts.ts";
 import { metricsUrlsOf, type Options } from "./options.ts";
 
 const POD_LOGS = "/var/log/pods";
@@ -78,7 +78,7 @@ export async function openInputs(args: readonly string[], options: Options): Pro
   return {
     name: listInBrief(names),
     isCapture: podLogs === undefined && !isRemote,
-    downHosts: hosts.flatMap(({ problem }) => problem?.message ?? []),
+    downHosts: problemsOf(hosts),
     endpoints: metricsUrlsOf(options).flatMap((url) =>
       isRemote ? shells.map((shell) => remoteEndpoint(shell, url)) : localEndpoint(url),
     ),

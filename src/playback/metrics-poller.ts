@@ -1,8 +1,8 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { MetricsEvent } from "../parse/events.ts";
 import { sampleBetween } from "../parse/metrics-sample.ts";
 import { parseMetrics, type Scrape } from "../parse/metrics-text.ts";
 import { METRICS_TIMEOUT_MS, type MetricsEndpoint } from "../sources/metrics-fetch.ts";
+import { rest } from "../sources/rest.ts";
 import type { StreamRef } from "../sources/source.ts";
 import { redact } from "../text/redact.ts";
 
@@ -55,9 +55,7 @@ export class MetricsPoller {
       const startedAt = performance.now();
       const event = await this.scrape(signal, nowMs);
       if (!signal.aborted) emit(event);
-      await sleep(Math.max(MIN_REST_MS, SCRAPE_EVERY_MS - (performance.now() - startedAt)), null, { signal }).catch(
-        () => {},
-      );
+      await rest(Math.max(MIN_REST_MS, SCRAPE_EVERY_MS - (performance.now() - startedAt)), signal);
     }
   }
 }

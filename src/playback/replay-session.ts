@@ -1,8 +1,8 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { diagnose } from "../diagnose/diagnose.ts";
 import type { Finding } from "../diagnose/finding.ts";
 import { STALL_OVER_AFTER_MS } from "../diagnose/stalls.ts";
 import type { Recording } from "../sources/recording.ts";
+import { rest } from "../sources/rest.ts";
 import { type Observer, reduce } from "../store/reducer.ts";
 import type { State, TimeRange } from "../store/state.ts";
 import { formatSpan, NO_TIME, SECOND_MS } from "../text/format.ts";
@@ -77,8 +77,7 @@ export class ReplaySession extends Session {
         this.changed();
         const isStill = (this.paused || this.phase === "ended") && holdsAtEnd;
         const restMs = isStill ? (this.notice ? NOTICE_MS : 2 ** 30) : FRAME_MS;
-        if (isStill || (this.speed !== MAX_SPEED && this.phase !== "ended"))
-          await sleep(restMs, null, { signal: this.alarm.signal }).catch(() => {});
+        if (isStill || (this.speed !== MAX_SPEED && this.phase !== "ended")) await rest(restMs, this.alarm.signal);
       }
       if (this.phase === "ended") requireEtcdLines(this.state, this.name);
     } finally {

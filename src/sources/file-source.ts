@@ -7,6 +7,7 @@ import type { FileSystem } from "./file-system.ts";
 import { FloodGauge } from "./flood.ts";
 import { type FoundFile, type Locator, requireFiles } from "./locate.ts";
 import { logName } from "./log-names.ts";
+import { rest } from "./rest.ts";
 import type { Receiver, Source, SourceStatus } from "./source.ts";
 import { Tailer } from "./tailer.ts";
 
@@ -91,7 +92,7 @@ export class FileSource implements Source {
           streams.has(logName(path).stream),
         );
         await sleep(MIN_REST_MS);
-        await sleep(this.files.pollMs, null, { signal: alarm.signal }).catch(() => {});
+        await rest(this.files.pollMs, alarm.signal);
       }
     } catch (error) {
       if (!signal.aborted) throw error;

@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { DisconnectedError, InputError } from "./errors.ts";
+import { rest } from "./rest.ts";
 import type { Receiver, Source } from "./source.ts";
 
 /** The ssh shell has a backoff of its own, and refuses at once until that has passed. */
@@ -23,7 +23,7 @@ export class LateSource implements Source {
     while (outcome instanceof InputError) {
       const state = outcome instanceof DisconnectedError ? "disconnected" : "unreadable";
       receiver.status({ state, message: this.explain(outcome) });
-      await sleep(RETRY_MS, null, { signal }).catch(() => {});
+      await rest(RETRY_MS, signal);
       if (signal.aborted) return;
       outcome = await this.open().catch((error: unknown) => {
         if (error instanceof InputError) return error;
