@@ -73,6 +73,12 @@ describe.runIf(hasVirtualTerminal())("in a real terminal", () => {
     expect(terminal.output).toMatch(/ reading.*\d+%/);
   });
 
+  test("a replay that has not reached its incident does not say that the log has none", async () => {
+    const log = fixture("faults/k8s-disk-severe/cp1.log.gz");
+    const terminal = inTerminal(etcdscope("replay", log, "--speed", "0.25"), { columns: 140, rows: 40 });
+    expect(await terminal.shows("none so far")).not.toContain("none in this log");
+  });
+
   test("a .gz seeks both ways, and says that it is slower", async () => {
     const terminal = inTerminal(etcdscope("replay", fixture("faults/k8s-disk-severe/cp1.log.gz"), "--speed", "max"));
     expect(await terminal.shows(/ended .*100%/)).toMatch(/^cp1 .* cp1\.log\.gz /);

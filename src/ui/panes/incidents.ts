@@ -41,10 +41,15 @@ export function incidentList(scene: Scene, { width }: Size): List {
     [...columns, { head: "", cell: ({ worst }) => [dim(withShortNames(scene, worst.subject?.label ?? ""))] }],
     width,
   );
+  const { status } = scene.snapshot;
+  const hasMoreToPlay = status.mode === "replay" && status.phase !== "ended";
   return {
     title: "incidents",
-    note: incidents.length > 0 ? `${plural(scene.findings.length, "occurrence")} in the log` : undefined,
-    empty: "none in this log",
+    note:
+      incidents.length > 0
+        ? `${plural(scene.findings.length, "occurrence")} ${hasMoreToPlay ? "so far" : "in the log"}`
+        : undefined,
+    empty: hasMoreToPlay ? "none so far" : "none in this log",
     rows: incidents.map((incident) => ({
       id: incident.key,
       text: `${incident.severity} ${incident.worst.cause} ${causeTitle(incident.worst.cause)} ${incident.worst.summary}`,
