@@ -5,6 +5,7 @@ import { NO_TIME } from "../text/format.ts";
 import { clip } from "../text/safe.ts";
 import { route } from "./assign-stream.ts";
 import { pushCapped } from "./capped.ts";
+import { type GapEvent, reduceGap } from "./gaps.ts";
 import { reduceKubernetes } from "./kubernetes/index.ts";
 import { addToOverview } from "./overview.ts";
 import { cutMaintenance, reduceMaintenance } from "./process/maintenance.ts";
@@ -23,7 +24,7 @@ import type { State, Stream } from "./state.ts";
 import { addToTimeline, type Happening, type TimelineEvent } from "./timeline.ts";
 import { countWarning, warningLevel } from "./warnings.ts";
 
-export type StoreEvent = ParseEvent | ProbeEvent | { readonly type: "tick"; readonly atMs: number };
+export type StoreEvent = ParseEvent | ProbeEvent | GapEvent | { readonly type: "tick"; readonly atMs: number };
 
 /** Told of things as they happen, for output that cannot wait for a snapshot. */
 export interface Observer {
@@ -239,10 +240,16 @@ function reduceInput({ input, notes }: State, event: InputEvent): void {
   for (const note of event.notes) if (notes.length < MAX_NOTES && !notes.includes(note)) notes.push(note);
 }
 
+function reduceGapInRange({ gaps, range: { untilMs } }: State, event: GapEvent): void {
+  if (untilMs === null || (event.toMs ?? event.fromMs) <= untilMs) reduceGap(gaps, event);
+  else if (event.fromMs <= untilMs) reduceGap(gaps, { ...event, toMs: null });
+}
+
 /** Updates the state in place, which copying would make several times slower. The same events always give the same state. */
 export function reduce(state: State, event: StoreEvent, observer?: Observer): void {
   if (event.type === "line") reduceLine(state, event, observer);
   else if (event.type === "tick") state.tickMs = state.isPastUntil ? (state.range.untilMs ?? event.atMs) : event.atMs;
+  else if (event.type === "gap") reduceGapInRange(state, event);
   else if (event.type === "probe") reduceSamples(state.samples, event, (host) => listenUrlsOn(state, host));
   else {
     if (event.type === "input") reduceInput(state, event);

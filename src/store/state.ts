@@ -2,6 +2,7 @@ import type { LineEvent } from "../parse/events.ts";
 import { type InputCounts, noCounts } from "../parse/events.ts";
 import type { StreamRef } from "../sources/source.ts";
 import { NO_TIME } from "../text/format.ts";
+import type { Gap } from "./gaps.ts";
 import type { Kubernetes } from "./kubernetes/index.ts";
 import { newKubernetes } from "./kubernetes/index.ts";
 import type { Overview } from "./overview.ts";
@@ -66,6 +67,7 @@ export interface State {
   readonly kubernetes: Kubernetes;
   readonly input: InputCounts;
   readonly notes: string[];
+  readonly gaps: Gap[];
   /** The time of the latest tick. */
   tickMs: number;
   /** The log goes on past `--until`, so that moment was reached. */
@@ -82,6 +84,7 @@ export function newState(range: TimeRange = ALL_TIME, { keepsHistory = true } = 
     kubernetes: newKubernetes(),
     input: noCounts(),
     notes: [],
+    gaps: [],
     tickMs: NO_TIME,
     isPastUntil: false,
   };
