@@ -14,14 +14,16 @@ const RANKS = {
   parse: 2,
   probes: 3,
   store: 4,
-  diagnose: 5,
-  playback: 6,
-  wording: 7,
-  ui: 8,
-  report: 8,
-  cli: 9,
+  cluster: 5,
+  diagnose: 6,
+  advice: 7,
+  playback: 8,
+  wording: 9,
+  ui: 10,
+  report: 10,
+  cli: 11,
 };
-const PURE = ["parse", "store", "diagnose"];
+const PURE = ["parse", "store", "cluster", "diagnose", "advice"];
 
 const files = readdirSync(SRC, { recursive: true })
   .filter((path) => /\.tsx?$/.test(path))
@@ -67,7 +69,7 @@ test("no folder outside ui has more than 13 loose files", () => {
   expect(Object.entries(counts).filter(([, count]) => count > 13)).toEqual([]);
 });
 
-test("parse, store and diagnose know nothing of React, files or the wall clock", () => {
+test("parse, store, cluster, diagnose and advice know nothing of React, files or the wall clock", () => {
   const impure = files.filter(
     ({ folder, code, imports }) =>
       PURE.includes(folder) &&

@@ -1,8 +1,14 @@
+import type { SlowPeriod } from "../store/requests/slow-periods.ts";
 import type { Member } from "../store/selectors/members.ts";
 import { leaderTermsOf, slowPeriodsOf } from "../store/selectors/members.ts";
 import type { State } from "../store/state.ts";
 import { SECOND_MS, shortId } from "../text/format.ts";
-import type { MemberPeriod, Subject } from "./types.ts";
+import type { Subject } from "./members/parties.ts";
+
+export interface MemberPeriod {
+  readonly member: Member;
+  readonly period: SlowPeriod;
+}
 
 /** The members of one cluster whose logs were read, and what is needed to relate them. */
 export interface Cluster {

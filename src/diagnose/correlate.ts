@@ -1,5 +1,4 @@
 import { formatSpan } from "../text/format.ts";
-import { withEtcdctlNeeds } from "./advice/etcdctl.ts";
 import { cutElections } from "./causes/availability/cut-elections.ts";
 import { type LeaderChange, leaderChangesOf, unexplainedLeaderChanges } from "./causes/availability/leader-change.ts";
 import { noQuorum } from "./causes/availability/no-quorum.ts";
@@ -78,7 +77,7 @@ function takePeriods(owner: Finding, periods: readonly MemberPeriod[]): void {
 export function findingsOf(cluster: Cluster): Finding[] {
   const detected = withUnreachablePeers(
     cluster,
-    CAUSES.flatMap((cause) => cause.detect?.(cluster).map((draft) => findingOf(cause, draft)) ?? []),
+    CAUSES.flatMap((cause) => cause.detect?.(cluster).map((draft) => findingOf(cluster, cause, draft)) ?? []),
   );
   const rootedInStall = new Map(detected.map((outage) => [outage, stallBehind(outage, cluster)]));
   const outages = detected.filter((outage) => !rootedInStall.get(outage));
@@ -114,7 +113,7 @@ export function findingsOf(cluster: Cluster): Finding[] {
   }
   const known = [...causes, ...elections];
   known.push(...cutElections(cluster, known));
-  return withKubernetes(cluster, [...known, ...unexplainedErrors(cluster, known)])
-    .map((found) => ({ ...found, nextSteps: withEtcdctlNeeds(cluster, found.nextSteps) }))
-    .sort((a, b) => a.startMs - b.startMs);
+  return withKubernetes(cluster, [...known, ...unexplainedErrors(cluster, known)]).sort(
+    (a, b) => a.startMs - b.startMs,
+  );
 }

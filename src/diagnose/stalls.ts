@@ -39,7 +39,7 @@ export function stallFindings(cluster: Cluster, periods: readonly MemberPeriod[]
     const [cause, explanation] = explained;
     const { startMs, endMs } = stall;
     const severity = hurtClients(stall.whole) ? "warning" : "info";
-    return findingOf(cause, {
+    return findingOf(cluster, cause, {
       ...explanation,
       severity,
       startMs,

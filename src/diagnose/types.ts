@@ -1,10 +1,13 @@
 import type { LineRef } from "../parse/events.ts";
-import type { SlowPeriod } from "../store/requests/slow-periods.ts";
-import type { Member } from "../store/selectors/members.ts";
+import type { SignalName } from "../parse/facts.ts";
+import type { Cluster, MemberPeriod } from "./cluster.ts";
+import type { Confidence, Culprit, Subject } from "./members/parties.ts";
+import type { Remedy } from "./remedies/remedy.ts";
+
+export type { Confidence, Culprit, MemberPeriod, Subject };
 
 const SEVERITIES = ["none", "info", "warning", "critical"] as const;
 export type Severity = Exclude<(typeof SEVERITIES)[number], "none">;
-export type Confidence = "certain" | "likely" | "possible";
 
 /** How a cause relates to others. Each finding carries that of its cause. */
 export interface CauseKind<Id extends string = string> {
@@ -27,50 +30,12 @@ export interface CauseKind<Id extends string = string> {
   readonly isOnlyWaiting?: boolean;
 }
 
-/** Who has the problem. Its own log may not have been read, and its log may not have given its ID. */
-export interface Subject {
-  readonly id: string | null;
-  readonly label: string;
-  readonly member: Member | null;
-}
-
-export interface MemberPeriod {
-  readonly member: Member;
-  readonly period: SlowPeriod;
-}
-
 /** A key whose own size or work may have set the trouble off. */
 export interface Suspect {
   readonly key: string;
   readonly sizeBytes: number | null;
   /** Such as "2 writes of 1.04MB". */
   readonly what: string;
-}
-
-/** `read` changes nothing. `change` can be undone, or loses no current data. `destructive` can lose data. */
-export type Risk = "read" | "change" | "destructive";
-
-export interface NextStep {
-  readonly advice: string;
-  /** It runs as printed, on the host that the advice names. */
-  readonly command?: string;
-  readonly risk: Risk;
-  /** It keeps a copy of the data. A destructive step comes only after such a step. */
-  readonly keepsCopy?: boolean;
-}
-
-/** Who set the trouble off, from the host's figures or Kubernetes' logs. Never who only waited. */
-export interface Culprit {
-  readonly kind: "process" | "client";
-  /** A process's name, or a client's user agent. */
-  readonly name: string;
-  readonly pid: number | null;
-  readonly pod: string | null;
-  readonly unit: string | null;
-  readonly user: string | null;
-  /** Such as "wrote 180MB/s to vda". */
-  readonly detail: string;
-  readonly confidence: Confidence;
 }
 
 /** What another program's own log says that it suffered meanwhile. */
@@ -91,7 +56,8 @@ export interface Explanation {
   /** One sentence, in an operator's words. */
   readonly summary: string;
   readonly evidence: readonly LineRef[];
-  readonly nextSteps: readonly NextStep[];
+  /** What it needs. The steps are worked out from this when they are shown. */
+  readonly remedy: Remedy;
   readonly suspects?: readonly Suspect[];
   /** Finer than the cause, such as `disk-full`. */
   readonly reason?: string | null;
@@ -100,6 +66,8 @@ export interface Explanation {
 
 /** One occurrence of trouble. */
 export interface Finding extends Explanation {
+  /** The cluster that it was found in, which its steps are made to fit. */
+  readonly cluster: Cluster;
   readonly cause: string;
   readonly kind: CauseKind;
   severity: Severity;
@@ -114,7 +82,7 @@ export interface Finding extends Explanation {
   readonly mayBeStall?: boolean;
   readonly kubernetes?: readonly KubernetesSymptom[];
   /** The `signal` of the message rows that it accounts for. */
-  readonly signal?: string;
+  readonly signal?: SignalName;
   /** Its subject still votes, whatever its cause would imply. */
   readonly isSubjectUp?: boolean;
   /** It goes on when its subject's data folder is emptied. */
@@ -128,11 +96,11 @@ export interface Finding extends Explanation {
 }
 
 /** A finding as its cause gives it. */
-export type Draft = Omit<Finding, "cause" | "kind" | "periods" | "effects"> &
+export type Draft = Omit<Finding, "cluster" | "cause" | "kind" | "periods" | "effects"> &
   Partial<Pick<Finding, "periods" | "effects">>;
 
-export function findingOf(kind: CauseKind, draft: Draft): Finding {
-  return { periods: [], effects: [], ...draft, cause: kind.id, kind };
+export function findingOf(cluster: Cluster, kind: CauseKind, draft: Draft): Finding {
+  return { periods: [], effects: [], ...draft, cluster, cause: kind.id, kind };
 }
 
 export function rankOf(severity: (typeof SEVERITIES)[number]): number {

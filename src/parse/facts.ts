@@ -27,6 +27,30 @@ const requestLine = {
   thresholdMs: z.nullable(z.number()),
 };
 
+/** The names under which the store counts the lines of some trouble, and a cause asks for them. */
+const signalName = z.enum([
+  "no-space",
+  "corruption",
+  "storage-error",
+  "resource-limit",
+  "fd-limit",
+  "overload",
+  "snapshot-transfer",
+  "tls",
+  "peer-tls",
+  "wrong-password",
+  "token-rejected",
+  "clock-drift",
+  "cluster-id-mismatch",
+  "id-mismatch",
+  "unknown-peer",
+  "removed-peer",
+  "learner-not-ready",
+  "change-refused",
+  "peer-campaign",
+]);
+export type SignalName = z.infer<typeof signalName>;
+
 /** The fields of each kind of fact. */
 const factShapes = {
   request: requestLine,
@@ -64,7 +88,7 @@ const factShapes = {
   maintenance: { job: z.enum(["compaction", "defrag"]), tookMs: z.nullable(durationMs) },
   snapshot: { what: z.enum(["sending", "applying", "backup"]) },
   signal: {
-    id: z.string(),
+    id: signalName,
     /** `differs` is one peer's hash, from a check that logs every peer that differs. */
     state: z.enum(["seen", "differs", "raised", "cleared"]),
     detail: z.string(),

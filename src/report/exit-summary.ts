@@ -1,3 +1,4 @@
+import { stepsOf } from "../advice/index.ts";
 import type { Diagnosis } from "../diagnose/diagnose.ts";
 import { incidentSummary, isMended, quietSummary } from "../wording/incidents.ts";
 import { isBroken, notYetServing } from "../wording/verdict.ts";
@@ -17,7 +18,7 @@ function blocksOf(diagnosis: Diagnosis): Block[] {
   const { severity, incident } = verdict;
   const { worst } = incident;
   const isPast = isOver(diagnosis, incident);
-  const steps = isPast && isMended(diagnosis, worst) ? [] : worst.nextSteps;
+  const steps = isPast && isMended(diagnosis, worst) ? [] : stepsOf(worst);
   return [
     {
       type: "heading",

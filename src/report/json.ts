@@ -1,10 +1,12 @@
+import { stepsOf } from "../advice/index.ts";
+import type { NextStep } from "../advice/steps.ts";
 import type { Cause } from "../diagnose/causes/index.ts";
 import type { Diagnosis } from "../diagnose/diagnose.ts";
 import { type Impact, impactOf, kubernetesSentences, type LeaseDeadline } from "../diagnose/impact.ts";
 import type { Incident } from "../diagnose/incidents.ts";
 import type { OtherMessage } from "../diagnose/members/other-messages.ts";
 import { otherMessagesOf } from "../diagnose/members/other-messages.ts";
-import type { Finding, KubernetesSymptom, NextStep } from "../diagnose/types.ts";
+import type { Finding, KubernetesSymptom } from "../diagnose/types.ts";
 import type { LineRef } from "../parse/events.ts";
 import type { Latency } from "../probes/metrics/sample.ts";
 import type { Run } from "../store/process/runs.ts";
@@ -157,8 +159,8 @@ export function findingJson(found: Finding, deadline: LeaseDeadline, impact = im
     summary: found.summary,
     suspects: (found.suspects ?? []).map(({ key }) => key),
     evidence: evidenceJson(found.evidence),
-    nextSteps: found.nextSteps.map(stepText),
-    steps: found.nextSteps.map(({ advice, command, risk }) => ({ text: advice, command: command ?? null, risk })),
+    nextSteps: stepsOf(found).map(stepText),
+    steps: stepsOf(found).map(({ advice, command, risk }) => ({ text: advice, command: command ?? null, risk })),
     culprits: found.culprits ?? [],
     kubernetes: (found.kubernetes ?? []).map(symptomJson),
     effects: [...found.effects, ...kubernetesSentences(impact, deadline)],

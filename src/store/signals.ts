@@ -1,6 +1,6 @@
 import { minBy } from "es-toolkit";
 import type { LineEvent, LineRef } from "../parse/events.ts";
-import type { FactOf } from "../parse/facts.ts";
+import type { FactOf, SignalName } from "../parse/facts.ts";
 import { systemErrorIn } from "../parse/messages/system-errors.ts";
 import { MINUTE_MS, SECOND_MS } from "../text/format.ts";
 import { keepEnds, pushCapped } from "./capped.ts";
@@ -8,7 +8,7 @@ import type { Happening } from "./timeline.ts";
 
 /** The lines of the message rows that share a `signal`, with their repeats folded in. */
 export interface Signal {
-  readonly id: string;
+  readonly id: SignalName;
   /** What tells it from others of its kind: the reason for a TLS rejection, or the peer. */
   readonly subject: string;
   detail: string;
@@ -30,10 +30,17 @@ export interface Signal {
 const MAX_ALIKE = 30;
 /** After this long, the same lines are a new occurrence. An alarm stands however long it is quiet. */
 const QUIET_MS = 15 * MINUTE_MS;
-const ALARMS = ["no-space", "corruption"];
+const ALARMS: readonly SignalName[] = ["no-space", "corruption"];
 /** An alarm goes through raft, and takes effect within this of the line that led to it. */
 const ALARM_DELAY_MS = SECOND_MS;
-const PER_PEER = ["clock-drift", "peer-tls", "snapshot-transfer", "unknown-peer", "removed-peer", "peer-campaign"];
+const PER_PEER: readonly SignalName[] = [
+  "clock-drift",
+  "peer-tls",
+  "snapshot-transfer",
+  "unknown-peer",
+  "removed-peer",
+  "peer-campaign",
+];
 const SIGNAL_LINES = 3;
 /** A check gathers all hashes first, and then logs its lines at once. */
 const ONE_CHECK_MS = 500;

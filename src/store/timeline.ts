@@ -1,5 +1,5 @@
 import type { LineRef } from "../parse/events.ts";
-import type { FactOf } from "../parse/facts.ts";
+import type { FactOf, SignalName } from "../parse/facts.ts";
 import type { RunEnd } from "./process/runs.ts";
 
 /** Something that happened to a member. `event` is a stable name: the event stream prints it. */
@@ -23,7 +23,7 @@ export type Happening =
   | { readonly event: "peer-lost"; readonly id: string; readonly how: "refused" | "timed-out" | "closed" }
   | { readonly event: "slow-fsync" | "compaction" | "defrag"; readonly durationMs: number }
   | { readonly event: "snapshot"; readonly what: FactOf<"snapshot">["what"] }
-  | { readonly event: "signal" | "alarm-cleared"; readonly id: string; readonly detail: string };
+  | { readonly event: "signal" | "alarm-cleared"; readonly id: SignalName; readonly detail: string };
 
 export interface TimelineEvent {
   readonly what: Happening;

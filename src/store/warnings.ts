@@ -1,6 +1,6 @@
 import { sumBy } from "es-toolkit";
 import type { LineEvent, LineRef } from "../parse/events.ts";
-import type { Fact } from "../parse/facts.ts";
+import type { Fact, SignalName } from "../parse/facts.ts";
 import { MINUTE_MS } from "../text/format.ts";
 import { clip } from "../text/safe.ts";
 
@@ -20,7 +20,7 @@ export interface Warning {
   readonly message: string | null;
   /** The kind of fact that its lines are, and their signal if they have one. */
   readonly kind: Fact["kind"];
-  readonly signal: string | null;
+  readonly signal: SignalName | null;
   readonly weight: "routine" | "warning" | "failure";
   readonly bursts: Burst[];
 }

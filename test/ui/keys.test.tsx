@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
+import { stepsOf } from "../../src/advice/index.ts";
 import { KEYMAP } from "../../src/ui/keymap.ts";
 import { line, logOf, quiet, slowFsync, slowRead, warning } from "../helpers/lines.ts";
 import { KEYS, ScriptedSession, show } from "../helpers/screen.tsx";
@@ -104,7 +105,7 @@ test("the number keys choose the view, and Esc leads back to Now", async () => {
 
 test("y copies the box's command, a page's selected command, and a log line with its secrets masked", async () => {
   const session = stall();
-  const commands = session.snapshot().diagnosis.findings[0].nextSteps.flatMap(({ command }) => command ?? []);
+  const commands = stepsOf(session.snapshot().diagnosis.findings[0]).flatMap(({ command }) => command ?? []);
   const screen = await show(session, 100, 50);
   await screen.press("y", "i", "j", "y");
   expect(screen.copied).toEqual(commands.slice(0, 2));
@@ -117,8 +118,9 @@ test("y copies the box's command, a page's selected command, and a log line with
 test("a destructive step is marked, and the box never offers its command", async () => {
   const session = new ScriptedSession().load("faults/quorum-lost-ongoing");
   const snapshot = session.snapshot();
+  // No real sequence opens with a destructive step, so the steps that were worked out are overwritten.
   for (const found of snapshot.diagnosis.findings)
-    found.nextSteps = [{ advice: "Wipe it.", command: "rm -r x", risk: "destructive" }];
+    stepsOf(found).splice(0, Infinity, { advice: "Wipe it.", command: "rm -r x", risk: "destructive" });
   const screen = await show(Object.assign(session, { snapshot: () => snapshot }));
   expect(screen.text()).toMatch(/Next +CAN LOSE DATA: Wipe it\./);
   expect(screen.text()).not.toContain("rm -r");

@@ -7,8 +7,6 @@ import type { Member } from "../../store/selectors/members.ts";
 import type { Burst, Warning } from "../../store/warnings.ts";
 import { countOf } from "../../store/warnings.ts";
 import { formatSpan, MINUTE_MS } from "../../text/format.ts";
-import { checkMembers, MEASURE, readAllLogs } from "../advice/checks.ts";
-import { read } from "../advice/steps.ts";
 import type { Cluster } from "../cluster.ts";
 import { groupByTime, subjectOf } from "../cluster.ts";
 import type { MemberWarning } from "../members/other-messages.ts";
@@ -27,7 +25,7 @@ function mayExplainStall(stall: Stall): Explanation {
     subject: member ? subjectOf(member) : null,
     summary: `${member?.label} ${slownessInWords(stall)} (${requestsInWords(stall.whole)}); the log cannot tell disk, CPU and network apart.`,
     evidence: slownessEvidence(stall.whole),
-    nextSteps: [MEASURE, readAllLogs(stall.cluster, "If there are other members, read their logs too.")],
+    remedy: { for: "unexplained-stall" },
   };
 }
 
@@ -89,13 +87,7 @@ function repeatsOf(cluster: Cluster, warning: MemberWarning, known: readonly Fin
         summary: `${member.label} logged ${quote({ ...warning, bursts })} ${often}, and nothing else in the log says why.`,
         effects: meaning ? [meaning] : [],
         evidence: uniq([...bursts.map(({ first }) => first).slice(0, 2), ...bursts.slice(-1).map(({ last }) => last)]),
-        nextSteps: [
-          checkMembers(cluster),
-          readAllLogs(cluster, "If there are other members, read their logs too."),
-          read(
-            "Search etcd's issues and changelog for the message. Nothing shows that the data is damaged: leave it as it is.",
-          ),
-        ],
+        remedy: { for: "unexplained-errors" },
       },
     ];
   });
@@ -118,5 +110,5 @@ export function unexplainedErrors(cluster: Cluster, known: readonly Finding[]): 
   // One failed probe is logged as two messages.
   return uniqBy(repeated, ({ warning }) => (rowOf(warning)?.isHealthCheck ? warning.member : warning))
     .slice(0, MAX_QUOTED)
-    .flatMap(({ drafts }) => drafts.map((draft) => findingOf(unknownCause, draft)));
+    .flatMap(({ drafts }) => drafts.map((draft) => findingOf(cluster, unknownCause, draft)));
 }

@@ -1,4 +1,5 @@
 import { groupBy, sumBy } from "es-toolkit";
+import type { SignalName } from "../../parse/facts.ts";
 import type { Member } from "../../store/selectors/members.ts";
 import type { Signal } from "../../store/signals.ts";
 import { MINUTE_MS } from "../../text/format.ts";
@@ -22,7 +23,7 @@ export interface Occurrence extends MemberSignal {
   readonly fillsLog: boolean;
 }
 
-export type Account = Pick<Draft, "subject" | "summary" | "nextSteps"> & Partial<Draft>;
+export type Account = Pick<Draft, "subject" | "summary" | "remedy"> & Partial<Draft>;
 
 export function observersOf(logged: readonly MemberSignal[]): string[] {
   return [...new Set(logged.map(({ member }) => member.label))].sort();
@@ -104,14 +105,14 @@ function draftOf(cluster: Cluster, rule: SignalRule, logged: readonly MemberSign
     : [];
 }
 
-function signalsOf({ members }: Pick<Cluster, "members">, id: string): MemberSignal[] {
+function signalsOf({ members }: Pick<Cluster, "members">, id: SignalName): MemberSignal[] {
   return members.flatMap((member) =>
     member.streams.flatMap(({ signals }) => signals.flatMap((signal) => (signal.id === id ? { member, signal } : []))),
   );
 }
 
 /** A `detect` for trouble that etcd names outright, in the message rows that have this `signal`. */
-export function whenLogged(id: string, rule: SignalRule): (cluster: Cluster) => Draft[] {
+export function whenLogged(id: SignalName, rule: SignalRule): (cluster: Cluster) => Draft[] {
   return (cluster) => {
     const all = signalsOf(cluster, id).filter((seen) => !isReplayed(seen));
     const groups = groupBy(all, ({ member, signal }) => (rule.isPerMember ? `${member.key} ${signal.subject}` : id));

@@ -2,10 +2,10 @@ import type { LineRef } from "../../parse/events.ts";
 import type { Series } from "../../store/samples.ts";
 import type { Member } from "../../store/selectors/members.ts";
 import { formatBytes, formatPercent, formatSpan, HOUR_MS, MINUTE_MS, SECOND_MS } from "../../text/format.ts";
-import { adviceOnError } from "../advice/failure-steps.ts";
-import { makeRoom, WHAT_FILLED_IT } from "../advice/quota.ts";
 import { type Cluster, groupByTime, subjectOf } from "../cluster.ts";
-import type { Draft, NextStep } from "../types.ts";
+import { failureOf } from "../remedies/failure.ts";
+import type { Remedy } from "../remedies/remedy.ts";
+import type { Draft } from "../types.ts";
 import { isAtQuota, readingsOf } from "./alarms.ts";
 
 interface Level {
@@ -27,7 +27,7 @@ interface Limit {
   words(level: Level): string;
   /** A sentence to add. */
   more?(member: Member): string;
-  steps(cluster: Cluster, member: Member, ongoing: boolean): readonly NextStep[];
+  remedy(member: Member): Remedy;
 }
 
 type Maybe = number | null | undefined;
@@ -50,11 +50,6 @@ export function defragInWords({ database, quotaBytes }: Member): string {
     : " A defragmentation alone would not help, as nearly all of it is in use: compact or delete first.";
 }
 
-const stepsFor =
-  (error: string): Limit["steps"] =>
-  (cluster, member, ongoing) =>
-    adviceOnError(cluster, member, error, ongoing).nextSteps;
-
 /** A new WAL segment takes 64 MB at once, and etcd keeps one in reserve. */
 const MIN_FREE_BYTES = 256_000_000;
 /** A large disk that is 95% full may have room for years. */
@@ -76,7 +71,7 @@ const LIMITS: readonly Limit[] = [
     words: ({ used, limit }) =>
       `database is at ${formatPercent(used / limit)} of its ${formatBytes(limit)} quota, where writes stop`,
     more: defragInWords,
-    steps: (cluster, _, ongoing) => [...(ongoing ? makeRoom(cluster).slice(0, 2) : []), WHAT_FILLED_IT],
+    remedy: () => ({ for: "no-space", stage: "near" }),
   },
   {
     reason: "disk-full",
@@ -88,7 +83,7 @@ const LIMITS: readonly Limit[] = [
       (used >= 0.8 * limit && leftMs < 10 * MINUTE_MS),
     words: ({ used, limit }) =>
       `disk has ${formatBytes(Math.max(0, limit - used))} of ${formatBytes(limit)} free, and etcd dies when it is full`,
-    steps: stepsFor("no space left on device"),
+    remedy: (member) => failureOf(member, "no space left on device").remedy,
   },
   {
     reason: "disk-full",
@@ -97,7 +92,7 @@ const LIMITS: readonly Limit[] = [
       levelsIn(host, ({ space }) => [space && space.totalInodes - space.freeInodes, space?.totalInodes]),
     isNear: ({ used, limit }) => used >= 0.98 * limit,
     words: ({ used, limit }) => `disk has ${limit - used} of ${limit} inodes free, and etcd dies when they run out`,
-    steps: stepsFor("no space left on device"),
+    remedy: (member) => failureOf(member, "no space left on device").remedy,
   },
   {
     reason: "open-files",
@@ -111,7 +106,7 @@ const LIMITS: readonly Limit[] = [
       used >= limit
         ? `process has used up its ${limit} file descriptors, and can accept no connection and open no file`
         : `process has ${used} of its ${limit} file descriptors open, and fails once they run out`,
-    steps: stepsFor("too many open files"),
+    remedy: (member) => failureOf(member, "too many open files").remedy,
   },
   {
     reason: "out-of-memory",
@@ -119,7 +114,7 @@ const LIMITS: readonly Limit[] = [
     isNear: ({ used, limit }) => used >= 0.9 * limit,
     words: ({ used, limit }) =>
       `process holds ${formatBytes(used)} of its ${formatBytes(limit)} memory limit, and is killed once it needs more`,
-    steps: (cluster, member, ongoing) => stepsFor("cannot allocate memory")(cluster, member, ongoing).slice(-1),
+    remedy: () => ({ for: "near-memory-limit" }),
   },
 ];
 
@@ -137,7 +132,7 @@ function leftMsAt(levels: readonly Level[], index: number): number {
   return perMs > 0 ? Math.max(0, last.limit - last.used) / perMs : Number.POSITIVE_INFINITY;
 }
 
-function nearLimit(cluster: Cluster, member: Member, limit: Limit): Draft[] {
+function nearLimit(member: Member, limit: Limit): Draft[] {
   const levels = limit.levels(member);
   const near = levels.filter((level, index) => limit.isNear(level, leftMsAt(levels, index)));
   return groupByTime(near, ({ atMs }) => ({ startMs: atMs, endMs: atMs }), MINUTE_MS).flatMap(
@@ -166,7 +161,7 @@ function nearLimit(cluster: Cluster, member: Member, limit: Limit): Draft[] {
           ? `${words}${forecast}.${limit.more?.(member) ?? ""}`
           : `Measured earlier, and over since: ${words}.`,
         evidence: [first.line, last.line],
-        nextSteps: limit.steps(cluster, member, ongoing),
+        remedy: limit.remedy(member),
       };
     },
   );
@@ -174,5 +169,5 @@ function nearLimit(cluster: Cluster, member: Member, limit: Limit): Draft[] {
 
 /** The limits that the probes show a member to be close to. */
 export function measuredLimits(cluster: Cluster): Draft[] {
-  return cluster.members.flatMap((member) => LIMITS.flatMap((limit) => nearLimit(cluster, member, limit)));
+  return cluster.members.flatMap((member) => LIMITS.flatMap((limit) => nearLimit(member, limit)));
 }

@@ -1,20 +1,17 @@
 import type { Calls } from "../../store/kubernetes/calls.ts";
 import { endOf, type SlowRequest } from "../../store/requests/request.ts";
-import { type ClientLoad, clientsAmong, kubernetesMinorVersion } from "../../store/selectors/kubernetes.ts";
+import { type ClientLoad, clientsAmong } from "../../store/selectors/kubernetes.ts";
 import { formatBytes, formatDuration, plural, SECOND_MS } from "../../text/format.ts";
 import { resourceName, splitKubernetesKey } from "../../text/kubernetes-keys.ts";
-import { deploymentOf } from "../advice/deployment.ts";
-import { change, read } from "../advice/steps.ts";
 import type { Cluster } from "../cluster.ts";
-import type { Culprit, NextStep } from "../types.ts";
+import type { Asker } from "../remedies/remedy.ts";
+import type { Culprit } from "../types.ts";
 
 /** Between the clocks of etcd's host and the apiserver's. */
 const SKEW_MS = SECOND_MS;
 /** A call lasts at least as long as etcd's part in it, but a trace rounds. */
 const ROUNDING = 0.95;
 const MAX_CULPRITS = 3;
-/** From this version the apiserver writes its traces only with -v=2. */
-const QUIET_TRACES_FROM = 31;
 
 /** Whether the calls ask for just what etcd was asked for, and were under way while it worked. */
 function mayBeBehind(calls: Calls, request: SlowRequest): boolean {
@@ -72,36 +69,10 @@ export function clientInWords({ name, user }: Culprit): string {
   return user ? `${name} (user ${user})` : name;
 }
 
-/** How to have the client named next time. None if the keys are not Kubernetes'. */
-export function findTheClient(cluster: Cluster, requests: readonly SlowRequest[]): NextStep[] {
-  if (!requests.some(({ key }) => splitKubernetesKey(key ?? ""))) {
-    const client = requests.find((request) => request.client !== null)?.client;
-    return client ? [read(`Find which program this is: etcd saw ${client}.`)] : [];
-  }
-  const minor = kubernetesMinorVersion(cluster.state);
-  const wasRead = cluster.state.kubernetes.components.some(({ component }) => component === "kube-apiserver");
-  const audit = "an audit log (--audit-log-path, with a policy at level Metadata)";
-  if (minor !== null && minor >= QUIET_TRACES_FROM)
-    return [
-      change(
-        `To have the client named, give the apiserver ${audit}, or -v=2: Kubernetes 1.${minor} writes no traces without it.`,
-      ),
-    ];
-  if (wasRead && minor !== null)
-    return [
-      change(
-        `To have the client named, give the apiserver ${audit}: it traces only calls over 500ms, and none of those fits.`,
-      ),
-    ];
-  const { kind } = deploymentOf(cluster, null);
-  const hasPodLogs = !wasRead && (kind === "kubeadm" || kind === "rke2");
-  const give = wasRead
-    ? "give etcdscope the apiserver's audit log too"
-    : "give etcdscope the apiserver's log or its audit log beside etcd's";
-  return [
-    read(
-      `To have the client named, ${give}. The apiserver traces calls over 500ms up to Kubernetes 1.30, and from 1.31 only with -v=2.`,
-      hasPodLogs ? "etcdscope report /var/log/pods" : undefined,
-    ),
-  ];
+export function askerOf(requests: readonly SlowRequest[], culprits: readonly Culprit[]): Asker {
+  return {
+    culprit: culprits[0] ?? null,
+    isKubernetes: requests.some(({ key }) => splitKubernetesKey(key ?? "")),
+    address: requests.find(({ client }) => client !== null)?.client ?? null,
+  };
 }

@@ -1,10 +1,6 @@
 import type { ComponentLog } from "../../store/kubernetes/index.ts";
 import { type ComponentBurst, stepAt } from "../../store/selectors/kubernetes.ts";
 import { formatClock, formatSpan, MINUTE_MS } from "../../text/format.ts";
-import { everyMember } from "../advice/addresses.ts";
-import { etcdctl } from "../advice/etcdctl.ts";
-import { makeRoom, WHAT_FILLED_IT } from "../advice/quota.ts";
-import { read } from "../advice/steps.ts";
 import { measuredEndAfter, noSpace } from "../causes/storage/no-space.ts";
 import { type Cluster, groupByTime } from "../cluster.ts";
 import { type Finding, findingOf } from "../types.ts";
@@ -45,10 +41,6 @@ export function fullDatabases(
   refusals: readonly ComponentBurst[],
   nowMs: number,
 ): [Finding, readonly ComponentBurst[]][] {
-  const alarms = read(
-    "See whether the alarm still stands.",
-    `${etcdctl(cluster, everyMember(cluster).slice(0, 1))} alarm list`,
-  );
   const lasting = ({ firstMs, lastMs }: ComponentBurst) => ({
     startMs: firstMs,
     endMs: endAfter(cluster, logs, lastMs),
@@ -63,7 +55,7 @@ export function fullDatabases(
       : isSilent
         ? `etcd last refused a write at ${formatClock(endMs)}, and none is known to have got through since, so the NOSPACE alarm may still stand`
         : "etcd refuses Kubernetes' writes until the NOSPACE alarm is disarmed";
-    const found = findingOf(noSpace, {
+    const found = findingOf(cluster, noSpace, {
       severity: "critical",
       confidence: isSilent ? "likely" : "certain",
       subject: null,
@@ -72,7 +64,7 @@ export function fullDatabases(
       ongoing,
       summary: `The database reached its quota: ${account}.`,
       evidence: items.slice(0, 1).map(({ line }) => line),
-      nextSteps: ongoing ? [...(isSilent ? [alarms] : []), ...makeRoom(cluster)] : [WHAT_FILLED_IT],
+      remedy: { for: "no-space", stage: isSilent ? "perhaps-full" : "full" },
     });
     return [found, items];
   });

@@ -2,8 +2,6 @@ import { groupBy, sumBy } from "es-toolkit";
 import type { ComponentLog } from "../../store/kubernetes/index.ts";
 import type { ComponentBurst } from "../../store/selectors/kubernetes.ts";
 import { formatClock, plural, SECOND_MS } from "../../text/format.ts";
-import { crictlOf, deploymentOfMember } from "../advice/deployment.ts";
-import { read } from "../advice/steps.ts";
 import {
   apiserverConnection,
   failedConnection,
@@ -34,9 +32,9 @@ const countOf = (group: Group): number => sumBy(group, ({ count }) => count);
 const lastMsOf = (group: Group): number => Math.max(...group.map(({ lastMs }) => lastMs));
 
 /** Errors in etcd's own words, at a time when the logs that were read show nothing. */
-function unloggedErrors(group: Group, nowMs: number): Finding {
+function unloggedErrors(cluster: Cluster, group: Group, nowMs: number): Finding {
   const error = /etcdserver: [a-z ]{1,60}/.exec(group[0].line.text)?.[0].trim() ?? "an error";
-  return findingOf(unknownCause, {
+  return findingOf(cluster, unknownCause, {
     severity: "warning",
     confidence: "certain",
     subject: null,
@@ -46,9 +44,7 @@ function unloggedErrors(group: Group, nowMs: number): Finding {
     ongoing: nowMs - lastMsOf(group) < QUIET_MS,
     summary: `etcd answered Kubernetes with "${error}" (${plural(countOf(group), "line")}), and the etcd logs that were read do not say why.`,
     evidence: [group[0].line],
-    nextSteps: [
-      read("Read the logs of every member for that time: the apiserver may be using one whose log is missing here."),
-    ],
+    remedy: { for: "unlogged-errors" },
   });
 }
 
@@ -60,14 +56,13 @@ function failedDials(cluster: Cluster, group: Group, nowMs: number): Finding[] {
   const draft = failedConnection(cluster, group, nowMs);
   const isSilent = member && member.lastMs < first.firstMs && draft.reason === "refused";
   if (!isSilent || first.log.steps.some(({ step, atMs }) => step === "serving" && atMs > draft.endMs))
-    return [findingOf(apiserverConnection, draft)];
+    return [findingOf(cluster, apiserverConnection, draft)];
   // A process that is killed logs nothing, and its port closes.
   // A log that begins after the start does not say where etcd listens, but nearly every etcd has this port.
   const isItsPort = listensAt(member, first.address) ?? first.address?.endsWith(":2379");
-  if (!isItsPort) return [findingOf(apiserverConnection, { ...draft, confidence: "possible" })];
-  const crictl = crictlOf(deploymentOfMember(cluster, member));
+  if (!isItsPort) return [findingOf(cluster, apiserverConnection, { ...draft, confidence: "possible" })];
   return [
-    findingOf(memberDown, {
+    findingOf(cluster, memberDown, {
       ...draft,
       severity: "critical",
       confidence: "likely",
@@ -75,13 +70,7 @@ function failedDials(cluster: Cluster, group: Group, nowMs: number): Finding[] {
       reason: null,
       ongoing: true,
       summary: `${member.label} is not running: it logged no stop, but has refused the apiserver's connections since ${formatClock(first.firstMs)}.`,
-      nextSteps: [
-        read(`On ${member.label}, see whether etcd runs.`, crictl ? `${crictl} ps -a --name etcd` : "pgrep -a etcd"),
-        read(
-          "See whether the kernel killed it for lack of memory.",
-          "journalctl _TRANSPORT=kernel | grep -i 'killed process'",
-        ),
-      ],
+      remedy: { for: "member-killed", subject: subjectOf(member) },
     }),
   ];
 }
@@ -106,7 +95,7 @@ export function findingsOnlyIn(
     bursts.filter(({ reason }) => reason === "answered"),
     QUIET_MS,
   ))
-    if (countOf(group) >= MIN_FAILURES) found.set(unloggedErrors(group, nowMs), group);
+    if (countOf(group) >= MIN_FAILURES) found.set(unloggedErrors(cluster, group, nowMs), group);
   // kubelet starts the apiserver and etcd together, so dials that are refused before etcd serves are no fault.
   const dials = bursts.filter((burst) => {
     const member = memberDialled(cluster, burst);

@@ -46,15 +46,15 @@ export function withUnreachablePeers(cluster: Cluster, known: readonly Finding[]
       wasAliveAt(subject.member, (startMs + endMs) / 2);
     const wasRemoved = subject.member?.runs.some(({ end }) => end?.how === "removed" && end.atMs <= endMs) ?? false;
     if (own?.variant === KILLED_ONCE && wasRefused && startMs < own.endMs)
-      findings[findings.indexOf(own)] = timeTheKill(cluster, own, absence);
+      findings[findings.indexOf(own)] = timeTheKill(own, absence);
     else if (own) {
       if (own.cause === "terminated" && lengthMs >= PLANNED_RESTART_MS) raiseSeverity(own, "warning");
       if (own.cause !== "partition" && lengthMs >= REDIAL_MS)
         own.effects.push(`${observers(absence)} could not reach it for ${formatSpan(lengthMs)}.`);
     } else if (wasRemoved || (outages.every(({ outage }) => outage.wasNeverUp) && lengthMs < JOINING_MS)) continue;
-    else if (flapsOf(absence) > 0) findings.push(findingOf(partition, flapping(cluster, absence)));
+    else if (flapsOf(absence) > 0) findings.push(findingOf(cluster, partition, flapping(cluster, absence)));
     else if (wasRefused && !wasAlive) {
-      if (isOpen || lengthMs >= REDIAL_MS) findings.push(findingOf(memberDown, peerGone(cluster, absence)));
+      if (isOpen || lengthMs >= REDIAL_MS) findings.push(findingOf(cluster, memberDown, peerGone(absence)));
     } else if (
       lengthMs >= CUT_OFF_MS ||
       (isOpen &&
@@ -62,7 +62,7 @@ export function withUnreachablePeers(cluster: Cluster, known: readonly Finding[]
           (seen) => seen.outage.wasDroppedFor || staysInactive(cluster, seen) || spansLog(seen.observer, absence),
         ))
     )
-      findings.push(findingOf(partition, unreachable(cluster, absence, wasAlive)));
+      findings.push(findingOf(cluster, partition, unreachable(absence, wasAlive)));
   }
   return findings;
 }

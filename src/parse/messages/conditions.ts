@@ -1,9 +1,10 @@
+import type { SignalName } from "../facts.ts";
 import type { MessageRow } from "./row.ts";
 
 const FULL = "The database has reached its quota, and etcd refuses writes.";
 const CORRUPT = "The members' data differ, and etcd refuses requests.";
 
-function alarmRows(name: string, signal: string, meaning: string, refusal: RegExp, refused: string): MessageRow[] {
+function alarmRows(name: string, signal: SignalName, meaning: string, refusal: RegExp, refused: string): MessageRow[] {
   const alarm = { signal, meaning, when: new RegExp(name), field: "", detail: `${name} alarm` };
   return [
     {

@@ -1,4 +1,5 @@
 import { memoize } from "es-toolkit";
+import type { SignalName } from "../facts.ts";
 import { type Fact, isWellFormed, type MemberDetails } from "../facts.ts";
 import type { LogRecord } from "../formats/record.ts";
 import { idField } from "../formats/record.ts";
@@ -79,7 +80,7 @@ function detailsOf(record: LogRecord, fromRow: MemberDetails | undefined): Membe
   };
 }
 
-function signalOf(row: MessageRow, id: string, record: LogRecord, { groups }: Groups): Fact {
+function signalOf(row: MessageRow, id: SignalName, record: LogRecord, { groups }: Groups): Fact {
   const error = groups?.detail ?? record.fields.text(row.field ?? "error");
   const detail =
     row.signal === "storage-error" && error && !groups?.detail

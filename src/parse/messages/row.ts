@@ -1,6 +1,6 @@
 import { redact } from "../../text/redact.ts";
 import { clip, detach } from "../../text/safe.ts";
-import type { Fact, FactOf, MemberDetails } from "../facts.ts";
+import type { Fact, FactOf, MemberDetails, SignalName } from "../facts.ts";
 import type { LogRecord } from "../formats/record.ts";
 import { idField } from "../formats/record.ts";
 
@@ -27,7 +27,7 @@ export interface MessageRow {
   /** etcd exits after it. */
   readonly isFatal?: boolean;
   /** The name under which the store counts these lines, and a cause asks for them. */
-  readonly signal?: string;
+  readonly signal?: SignalName;
   readonly state?: FactOf<"signal">["state"];
   /** The zap field that holds the signal's detail, if that is not `error`. A pattern names a group `detail` or `peer`. */
   readonly field?: string;

@@ -1,10 +1,12 @@
+import { stepsOf } from "../../advice/index.ts";
+import type { NextStep } from "../../advice/steps.ts";
 import type { Interval } from "../../diagnose/cluster.ts";
 import type { ClusterDiagnosis } from "../../diagnose/diagnose.ts";
 import type { LeaseDeadline } from "../../diagnose/impact.ts";
 import { kubernetesSentences, requestsSentence } from "../../diagnose/impact.ts";
 import type { Incident } from "../../diagnose/incidents.ts";
 import type { Status } from "../../diagnose/status.ts";
-import type { Confidence, NextStep } from "../../diagnose/types.ts";
+import type { Confidence } from "../../diagnose/types.ts";
 import { logsRead } from "../../store/selectors/kubernetes.ts";
 import type { FigureName } from "../../store/selectors/metrics.ts";
 import { seriesOf } from "../../store/selectors/metrics.ts";
@@ -113,8 +115,8 @@ export function actionBlocks(hindsight: Hindsight, incidents: readonly Incident[
   return incidents.flatMap((incident): Block[] => {
     const { worst } = incident;
     const keyOf = ({ advice, command }: NextStep): string => command ?? advice;
-    const fresh = worst.nextSteps.filter((step) => !given.has(keyOf(step)));
-    const steps = fresh.some(({ risk }) => risk === "destructive") ? worst.nextSteps : fresh;
+    const fresh = stepsOf(worst).filter((step) => !given.has(keyOf(step)));
+    const steps = fresh.some(({ risk }) => risk === "destructive") ? stepsOf(worst) : fresh;
     for (const step of steps) given.add(keyOf(step));
     if (steps.length === 0) return [];
     const isPast = isOver(hindsight, incident) && isMended(hindsight, worst);

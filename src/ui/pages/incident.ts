@@ -1,5 +1,7 @@
+import { stepsOf } from "../../advice/index.ts";
+import type { NextStep } from "../../advice/steps.ts";
 import { impactOf, kubernetesSentences, requestsSentence } from "../../diagnose/impact.ts";
-import type { Finding, NextStep } from "../../diagnose/types.ts";
+import type { Finding } from "../../diagnose/types.ts";
 import type { LineRef } from "../../parse/events.ts";
 import { formatSpan, NO_TIME } from "../../text/format.ts";
 import { culpritSentence } from "../../wording/culprits.ts";
@@ -56,7 +58,8 @@ function occurrenceRow(scene: Scene, other: Finding): DocumentRow {
 }
 
 export function incidentDocument(scene: Scene, found: Finding, width: number): Document {
-  const { kind, severity, confidence, subject, startMs, endMs, nextSteps } = found;
+  const { kind, severity, confidence, subject, startMs, endMs } = found;
+  const nextSteps = stepsOf(found);
   const impact = impactOf(found.periods);
   const grade = { text: severity === "info" ? "NO HARM SEEN" : severity.toUpperCase(), tone: SEVERITY_TONE[severity] };
   const standing = tense(scene, found).replace(/^for /, "going on for ");

@@ -1,6 +1,8 @@
 import { maxBy } from "es-toolkit";
+import { stepsOf } from "../../advice/index.ts";
+import type { NextStep } from "../../advice/steps.ts";
 import { urgencyOf } from "../../diagnose/incidents.ts";
-import type { Finding, NextStep } from "../../diagnose/types.ts";
+import type { Finding } from "../../diagnose/types.ts";
 import { rootOf } from "../../diagnose/verdict.ts";
 import { MINUTE_MS } from "../../text/format.ts";
 import type { Copy } from "./cursor.ts";
@@ -28,13 +30,8 @@ export function leadingFinding({ findings, snapshot, diagnosis, nowMs }: Scene):
   return ongoing ?? (verdict && harmful.includes(verdict) ? verdict : worst(harmful));
 }
 
-/** A step that says what to leave alone. */
-export function isWarning({ advice }: NextStep): boolean {
-  return advice.startsWith("Do not");
-}
-
 export function firstStep(found: Finding | undefined): NextStep | undefined {
-  return found?.nextSteps.find((step) => !isWarning(step));
+  return found && stepsOf(found).find(({ isWarning }) => !isWarning);
 }
 
 /** Only the first step's: a later one may be safe only after those before it. */

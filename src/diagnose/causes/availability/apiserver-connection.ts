@@ -3,17 +3,13 @@ import { type ComponentBurst, isOnHostOf, stepAt } from "../../../store/selector
 import type { Member } from "../../../store/selectors/members.ts";
 import { settingsOf } from "../../../store/selectors/settings.ts";
 import { SECOND_MS } from "../../../text/format.ts";
-import { shellWord } from "../../../text/safe.ts";
-import { type Deployment, deploymentOf } from "../../advice/deployment.ts";
-import { change, pathWord, read } from "../../advice/steps.ts";
 import { type Cluster, subjectOf } from "../../cluster.ts";
-import type { Draft, NextStep } from "../../types.ts";
+import type { Draft } from "../../types.ts";
 import { defineCause } from "../define.ts";
 
 /** gRPC waits up to two minutes between dials. */
 export const REDIAL_MS = 150 * SECOND_MS;
 const LOOPBACK = /^(?:127\.[\d.]+|localhost|\[::1\])$/;
-const MANIFEST = "/etc/kubernetes/manifests/kube-apiserver.yaml";
 
 function split(address: string): { readonly host: string; readonly port: string } {
   const colon = address.includes(":") ? address.lastIndexOf(":") : address.length;
@@ -61,40 +57,6 @@ const MEANINGS: Readonly<Record<string, string>> = {
   closed: "the connection is closed before it is set up",
 };
 
-function stepsFor(reason: string, address: string | null, { kind, settings }: Deployment, urls: string): NextStep[] {
-  const isKubeadm = kind === "kubeadm";
-  const flags = read(
-    "On the apiserver's host, see the etcd address and certificates that it is given.",
-    isKubeadm ? `grep -e --etcd- ${MANIFEST}` : "pgrep -a kube-apiserver | grep -o -e '--etcd-[^ ]*'",
-  );
-  const place = isKubeadm ? ` in ${MANIFEST}` : "";
-  if (["wrong-address", "no-port", "plain-http"].includes(reason))
-    return [
-      flags,
-      change(`Set the apiserver's --etcd-servers${place} to an address that etcd listens on${urls && `: ${urls}`}.`),
-    ];
-  if (reason === "certificate" || reason === "missing-file") {
-    const ca = pathWord(settings["trusted-ca-file"] ?? "/etc/kubernetes/pki/etcd/ca.crt");
-    const verify = isKubeadm ? `openssl verify -CAfile ${ca} /etc/kubernetes/pki/apiserver-etcd-client.crt` : undefined;
-    return [
-      flags,
-      read("Check that its --etcd-certfile exists, has not expired and is from etcd's CA.", verify),
-      read(
-        "Check that its --etcd-cafile is the CA of etcd's own certificate, and that this names the address dialled.",
-      ),
-    ];
-  }
-  const { host, port } = split(address ?? ":");
-  const check =
-    reason === "dns"
-      ? read("See whether the name resolves there.", `getent hosts -- ${shellWord(host)}`)
-      : read(
-          "On etcd's host, see what listens on that port. If etcd does, look for a firewall between them.",
-          `ss -ltnp 'sport = :${port}'`,
-        );
-  return [flags, check];
-}
-
 /** `bursts` are one apiserver's failed dials, oldest first, that nothing in etcd's own log accounts for. */
 export function failedConnection(
   cluster: Cluster,
@@ -135,7 +97,7 @@ export function failedConnection(
     ongoing,
     summary: `The apiserver${log.node ? ` on ${log.node}` : ""} ${ongoing ? "cannot" : "could not"} reach etcd${address ? ` at ${address}` : ""}: ${why}.${unread}`,
     evidence: [main.line],
-    nextSteps: stepsFor(reason, address, deploymentOf(cluster, subject), urls),
+    remedy: { for: "apiserver-connection", subject, reason, ...split(address ?? ":"), listenUrls: urls },
   };
 }
 

@@ -1,7 +1,6 @@
 import type { LeaderlessPeriod } from "../../../store/raft/raft.ts";
 import type { Member } from "../../../store/selectors/members.ts";
 import { isStillLeaderless, leaderTermsOf } from "../../../store/selectors/members.ts";
-import { checkMembers, readAllLogs } from "../../advice/checks.ts";
 import { type Cluster, subjectById } from "../../cluster.ts";
 import { ELECTION_LEAD_MS } from "../../time-margins.ts";
 import { type Finding, findingOf } from "../../types.ts";
@@ -62,7 +61,7 @@ export function cutElections(cluster: Cluster, known: readonly Finding[]): Findi
     .filter(({ gap }) => !isCovered(gap))
     .slice(0, 1)
     .map(({ gap, summary }) =>
-      findingOf(leaderChange, {
+      findingOf(cluster, leaderChange, {
         severity: "warning",
         confidence: "likely",
         subject: null,
@@ -73,7 +72,7 @@ export function cutElections(cluster: Cluster, known: readonly Finding[]): Findi
         variant: "false",
         summary,
         evidence: gap.lines,
-        nextSteps: [checkMembers(cluster), readAllLogs(cluster)],
+        remedy: { for: "election-under-way" },
       }),
     );
 }

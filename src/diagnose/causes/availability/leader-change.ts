@@ -2,12 +2,9 @@ import { groupBy } from "es-toolkit";
 import type { LeaderTerm } from "../../../store/raft/raft.ts";
 import { leaderTermsOf, type Member } from "../../../store/selectors/members.ts";
 import { formatDuration, SECOND_MS } from "../../../text/format.ts";
-import { checkFrozen, MEASURE, readAllLogs } from "../../advice/checks.ts";
-import { deploymentOfMember } from "../../advice/deployment.ts";
-import { read } from "../../advice/steps.ts";
 import { type Cluster, isWithin, subjectById } from "../../cluster.ts";
 import { ELECTION_LEAD_MS } from "../../time-margins.ts";
-import { type Finding, findingOf, type NextStep, raiseSeverity } from "../../types.ts";
+import { type Finding, findingOf, raiseSeverity } from "../../types.ts";
 import { defineCause } from "../define.ts";
 
 /** One election, as the first member to learn of it saw it. */
@@ -79,21 +76,6 @@ function silentLeader(cluster: Cluster, { previous, lostMs, atMs, isPlanned }: L
   return cluster.members.find(({ id, lastMs, runs }) => id === previous && lastMs < lostMs && !runs.at(-1)?.end);
 }
 
-function nextStep(cluster: Cluster, { previous, isPlanned, removal }: LeaderChange): NextStep {
-  if (removal)
-    return read(
-      "Nothing, if the removal was meant. Next time, hand the lead over first with etcdctl move-leader, which spares clients the election.",
-    );
-  if (isPlanned) return read("Nothing, if this was a restart, an upgrade or etcdctl move-leader.");
-  const old = subjectById(cluster, previous);
-  return old.member
-    ? {
-        ...MEASURE,
-        advice: `A frozen process logs nothing: watch ${old.label} with --metrics, as its endpoint would stop answering.`,
-      }
-    : readAllLogs(cluster);
-}
-
 /** Notes each election on the finding that led to it, and returns findings for those that nothing explains. */
 export function unexplainedLeaderChanges(
   cluster: Cluster,
@@ -111,7 +93,7 @@ export function unexplainedLeaderChanges(
     const why = silent
       ? `; ${silent.label} has logged nothing since, so it may be frozen or its host down`
       : "; the logs that were read do not say why";
-    return findingOf(leaderChange, {
+    return findingOf(cluster, leaderChange, {
       severity: change.isPlanned ? "info" : "warning",
       confidence: "certain",
       subject: null,
@@ -121,7 +103,12 @@ export function unexplainedLeaderChanges(
       variant: String(change.isPlanned),
       summary: `${inWords(cluster, change)}${change.isPlanned ? "" : why}.`,
       evidence: change.removal ? [change.removal, change.line] : [change.line],
-      nextSteps: [...(silent ? [checkFrozen(deploymentOfMember(cluster, silent))] : []), nextStep(cluster, change)],
+      remedy: {
+        for: "leader-change",
+        how: change.removal ? "removal" : change.isPlanned ? "planned" : "unexplained",
+        previous: subjectById(cluster, change.previous),
+        isPreviousSilent: silent !== undefined,
+      },
     });
   });
 }

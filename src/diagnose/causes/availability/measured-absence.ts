@@ -1,6 +1,4 @@
 import { listInWords, SECOND_MS } from "../../../text/format.ts";
-import { checkOomKiller, checkProcess } from "../../advice/checks.ts";
-import { deploymentOf, deploymentOfMember } from "../../advice/deployment.ts";
 import { type Cluster, subjectOf } from "../../cluster.ts";
 import { beginsAt } from "../../time-margins.ts";
 import type { Draft } from "../../types.ts";
@@ -28,7 +26,7 @@ export function vanishedMembers(cluster: Cluster): Draft[] {
       ongoing: true,
       summary: `${member.label} vanished: ${series === member.metrics ? "its metrics port has closed" : "its process is gone"}, and it logged no stop.`,
       evidence: [refusals.line, ...(run ? [run.lastLine] : [])],
-      nextSteps: [checkOomKiller(member.label), checkProcess(deploymentOfMember(cluster, member))],
+      remedy: { for: "member-killed", subject: subjectOf(member) },
       explains: (period) => beginsAt(period, answeredMs),
     };
   });
@@ -50,7 +48,7 @@ export function everyMemberVanished(cluster: Cluster): Draft[] {
       ongoing: true,
       summary: `Every member that is watched has vanished, so nothing can be written: ${listInWords(members.map(({ label }) => label))} are gone, and logged no stop.`,
       evidence: vanished.flatMap(({ evidence }) => evidence.slice(0, 1)),
-      nextSteps: [checkOomKiller("each host"), checkProcess({ ...deploymentOf(cluster, null), label: "each host" })],
+      remedy: { for: "all-members-gone" },
     },
   ];
 }

@@ -1,11 +1,7 @@
 import type { RunEnd } from "../../../store/process/runs.ts";
 import { formatSpan, MINUTE_MS, NO_TIME, SECOND_MS } from "../../../text/format.ts";
-import { checkMembers, checkOomKiller, checkProcess, listMembers } from "../../advice/checks.ts";
-import { deploymentOf, deploymentOfMember } from "../../advice/deployment.ts";
-import { adviceOnError } from "../../advice/failure-steps.ts";
-import { read } from "../../advice/steps.ts";
-import type { Cluster } from "../../cluster.ts";
 import { isWithin, subjectOf } from "../../cluster.ts";
+import { failureOf } from "../../remedies/failure.ts";
 import { whyStopped } from "../../run-stage.ts";
 import { beginsAt, isAroundRestart } from "../../time-margins.ts";
 import type { Draft, Finding } from "../../types.ts";
@@ -30,7 +26,7 @@ export const KILLED_ONCE = "killed once";
 
 /** systemd or the kernel logged it. */
 function witnessedKill(streak: Streak, end: RunEnd): Draft {
-  const { cluster, member, runs, first, later } = streak;
+  const { member, runs, first, later } = streak;
   const ongoing = !isBackUp(streak) || (runs.length > 1 && isStillLooping(streak));
   return {
     severity: "warning",
@@ -43,14 +39,14 @@ function witnessedKill(streak: Streak, end: RunEnd): Draft {
     summary: `${member.label} was ${whyStopped(end)}${runs.length > 1 ? `,${timesInWords(runs)}` : ""}${later.length > 0 ? "" : ", and has not started again"}.`,
     evidence: runs.slice(-3).flatMap((run) => run.end?.line ?? []),
     ...(end.how === "out-of-memory"
-      ? adviceOnError(cluster, member, "out of memory", ongoing)
-      : { nextSteps: [checkOomKiller(member.label), checkProcess(deploymentOfMember(cluster, member))] }),
+      ? failureOf(member, "out of memory")
+      : { remedy: { for: "member-killed", subject: subjectOf(member) } }),
     explains: explainsWaits(streak, (run) => run.end?.atMs ?? run.lastMs),
   };
 }
 
 function kill(streak: Streak): Draft {
-  const { cluster, member, runs, first, last, later } = streak;
+  const { member, runs, first, last, later } = streak;
   const restarts = [...runs.slice(1), ...later.slice(0, 1)];
   const restartMs = restarts[0]?.first.atMs ?? NO_TIME;
   if (last.end) return witnessedKill(streak, last.end);
@@ -70,12 +66,12 @@ function kill(streak: Streak): Draft {
     summary: `${member.label} started again${timesInWords(runs)} with no stop logged: it was killed (SIGKILL or out of memory), or its host went down.`,
     effects: unfinishedStart(last).map((effect) => `${effect} So early, even a SIGTERM leaves no line.`),
     evidence: [first.lastLine, ...restarts.slice(-2).map((run) => run.first.line)],
-    nextSteps: [checkOomKiller(member.label), checkProcess(deploymentOfMember(cluster, member))],
+    remedy: { for: "member-killed", subject: subjectOf(member) },
     explains: explainsWaits(streak, (run) => run.lastMs),
   };
 }
 
-export function peerGone(cluster: Cluster, absence: Absence): Draft {
+export function peerGone(absence: Absence): Draft {
   const { subject, startMs, endMs, outages, isOpen } = absence;
   const wasOrderly = outages.some(({ outage }) => outage.wasOrderly && !outage.wasNeverUp);
   const length = endMs - startMs < SECOND_MS ? "" : ` for ${isOpen ? "at least " : ""}${formatSpan(endMs - startMs)}`;
@@ -93,25 +89,14 @@ export function peerGone(cluster: Cluster, absence: Absence): Draft {
     ongoing: isOpen,
     summary: `${subject.label} ${how}: ${observers(absence)} ${seen}${length}.`,
     evidence: outages.flatMap(({ outage }) => outage.lines).slice(0, 5),
-    nextSteps: [
-      checkProcess(deploymentOf(cluster, subject)),
-      read(`Read etcd's log on ${subject.label}.`, "sudo etcdscope report"),
-      checkOomKiller(subject.label),
-      wasNeverUp
-        ? listMembers(
-            cluster,
-            subject,
-            `see whether ${subject.label} ever started. If it is not meant to, it only lowers the failures that the cluster can bear: etcdctl member remove takes it out.`,
-          )
-        : checkMembers(cluster),
-    ],
+    remedy: { for: "member-gone", subject, wasNeverUp },
     explains: (period) => beginsAt(period, startMs),
   };
 }
 
 /** A kill leaves no line of its own, but the peers notice it at once. */
-export function timeTheKill(cluster: Cluster, own: Finding, absence: Absence): Finding {
-  const seen = peerGone(cluster, absence);
+export function timeTheKill(own: Finding, absence: Absence): Finding {
+  const seen = peerGone(absence);
   return {
     ...own,
     startMs: absence.startMs,

@@ -2,10 +2,6 @@ import { difference, sumBy, uniq } from "es-toolkit";
 import type { PeerOutage } from "../../../store/raft/peers.ts";
 import type { MembershipChange } from "../../../store/raft/raft.ts";
 import { formatSpan, listInWords, plural } from "../../../text/format.ts";
-import { everyMember } from "../../advice/addresses.ts";
-import { checkMembers, checkProcess, readAllLogs, tryPeerPort } from "../../advice/checks.ts";
-import { deploymentOf } from "../../advice/deployment.ts";
-import { read } from "../../advice/steps.ts";
 import type { Cluster, Interval } from "../../cluster.ts";
 import { groupByTime, isWithin, subjectById } from "../../cluster.ts";
 import { ELECTION_LEAD_MS } from "../../time-margins.ts";
@@ -15,18 +11,14 @@ import type { MemberLeaderless } from "./leaderless.ts";
 import { explainsWaiting, LEADERLESS_MS, leaderlessTimes } from "./leaderless.ts";
 import { type LostMajority, lostMajoritiesOf } from "./lost-majority.ts";
 import { everyMemberVanished } from "./measured-absence.ts";
-import { JOIN_AS_LEARNER, waitInWords } from "./second-voter.ts";
+import { waitInWords } from "./second-voter.ts";
 import { hasHungUp } from "./unreachable-peers.ts";
-
-/** No log can prove that the other members are gone for good, so forcing a new cluster is never a step. */
-const NEVER_FORCE = read(
-  "Do not force a new cluster while another member may still have its data: writes that only it holds are lost, and living members shut down. For members that are gone for good, see docs/recovery.md.",
-);
 
 function whyNoQuorum(
   cluster: Cluster,
   gaps: readonly MemberLeaderless[],
   { startMs, endMs }: Interval,
+  isOpen: boolean,
 ): { readonly reason: string; readonly isKnown: boolean; readonly areGone?: boolean } {
   const outages = gaps
     .flatMap(({ member }) => member.streams.flatMap(({ peers }) => peers.outages))
@@ -41,7 +33,8 @@ function whyNoQuorum(
   const gone = labels(outages.filter(wasGone));
   const timedOut = outages.filter(({ timeouts, lastMs }) => timeouts > 0 && lastMs >= startMs + ELECTION_LEAD_MS);
   const silent = difference(labels(timedOut), gone);
-  const are = (names: readonly string[]): string => `${listInWords(names)} ${names.length === 1 ? "is" : "are"}`;
+  const [one, many] = isOpen ? ["is", "are"] : ["was", "were"];
+  const are = (names: readonly string[]): string => `${listInWords(names)} ${names.length === 1 ? one : many}`;
   if (gone.length > 0)
     return {
       reason: `${are(gone)} not running${silent.length > 0 ? `, and ${are(silent)} not answering` : ""}`,
@@ -69,20 +62,9 @@ function stalledLeaders({ periods }: Cluster, { startMs }: Interval): string[] {
   });
 }
 
-function restoreMajority(cluster: Cluster, isKnown: boolean, isOpen: boolean): Draft["nextSteps"] {
-  const check = checkProcess({ ...deploymentOf(cluster, null), label: "each host" });
-  return [
-    { ...check, advice: `Bring a majority of the voters back. ${check.advice}` },
-    tryPeerPort(cluster, everyMember(cluster), "From each host, try the others' peer port."),
-    isKnown ? checkMembers(cluster) : readAllLogs(cluster),
-    ...(isOpen ? [NEVER_FORCE] : []),
-  ];
-}
-
 function noLeader(cluster: Cluster, gaps: readonly MemberLeaderless[], interval: Interval): Draft {
   const isOpen = gaps.some((gap) => gap.isOpen);
-  const { reason, isKnown, areGone } = whyNoQuorum(cluster, gaps, interval);
-  const tense = isOpen ? reason : reason.replace(/\bis not/g, "was not").replace(/\bare not/g, "were not");
+  const { reason, isKnown, areGone } = whyNoQuorum(cluster, gaps, interval, isOpen);
   const campaigns = sumBy(gaps, ({ gap }) => gap.campaigns);
   const elections = campaigns > 0 ? ` (${plural(campaigns, "failed election")})` : "";
   return {
@@ -94,10 +76,10 @@ function noLeader(cluster: Cluster, gaps: readonly MemberLeaderless[], interval:
     startMs: interval.startMs,
     endMs: interval.endMs,
     ongoing: isOpen,
-    summary: `No leader for ${formatSpan(interval.endMs - interval.startMs)}${elections}, so nothing ${isOpen ? "can" : "could"} be written: ${tense}.`,
+    summary: `No leader for ${formatSpan(interval.endMs - interval.startMs)}${elections}, so nothing ${isOpen ? "can" : "could"} be written: ${reason}.`,
     effects: stalledLeaders(cluster, interval),
     evidence: gaps.flatMap(({ gap }) => gap.lines).slice(0, 6),
-    nextSteps: restoreMajority(cluster, isKnown, isOpen),
+    remedy: { for: "no-quorum", isCauseKnown: isKnown },
     explains: explainsWaiting(interval, isOpen, () => true),
   };
 }
@@ -116,7 +98,7 @@ function peersOutOfReach(cluster: Cluster, lost: LostMajority): Draft {
       ? `${member.label} cannot reach ${names}, and waits in vain for a majority: they are down, or it is the one cut off.`
       : `${member.label} could not reach ${names}, and waited in vain for a majority: they were down, or it was the one cut off.`,
     evidence: lines.slice(0, 6),
-    nextSteps: restoreMajority(cluster, false, isOpen),
+    remedy: { for: "no-quorum", isCauseKnown: false },
     explains: explainsWaiting(lost, isOpen, (other) => other === member),
   };
 }
@@ -128,11 +110,6 @@ function waitingForVoter(
 ): Draft {
   const interval = { startMs: added.atMs, endMs };
   const voter = subjectById(cluster, added.id);
-  const start = tryPeerPort(
-    cluster,
-    [voter],
-    `Start etcd on ${voter.label} with --initial-cluster-state=existing, and check that its peer port is open both ways. Without it, not even its removal can be committed.`,
-  );
   return {
     severity: endMs - startMs < LEADERLESS_MS ? "warning" : "critical",
     confidence: "certain",
@@ -142,7 +119,7 @@ function waitingForVoter(
     variant: "second voter",
     summary: `Nothing ${isOpen ? "has been" : "could be"} written for ${formatSpan(endMs - added.atMs)}: ${waitInWords(cluster, added, !isOpen)}.`,
     evidence: [added.line, ...gap.lines],
-    nextSteps: isOpen ? [start, NEVER_FORCE] : [JOIN_AS_LEARNER],
+    remedy: { for: "second-voter", voter, isAwaited: isOpen },
     explains: explainsWaiting(interval, isOpen, () => true),
   };
 }

@@ -1,13 +1,9 @@
 import { PEER_SILENCE_MS } from "../../../store/raft/peers.ts";
 import type { Member } from "../../../store/selectors/members.ts";
 import { formatSpan, SECOND_MS } from "../../../text/format.ts";
-import { everyOther } from "../../advice/addresses.ts";
-import { checkMembers, tryPeerPort } from "../../advice/checks.ts";
-import { failureReason } from "../../advice/failure-reasons.ts";
-import { checkName } from "../../advice/failure-steps.ts";
-import { read } from "../../advice/steps.ts";
 import type { Cluster } from "../../cluster.ts";
 import { subjectById, subjectOf } from "../../cluster.ts";
+import { failureReason } from "../../remedies/failure-reasons.ts";
 import { ELECTION_LEAD_MS } from "../../time-margins.ts";
 import type { Draft } from "../../types.ts";
 import { defineCause } from "../define.ts";
@@ -17,7 +13,7 @@ import { explainsWaiting, leaderlessTimes } from "./leaderless.ts";
 import type { Absence } from "./unreachable-peers.ts";
 import { CUT_OFF_MS, flapsOf, observers } from "./unreachable-peers.ts";
 
-function cutOff(cluster: Cluster, cut: MemberLeaderless, witness: Member): Draft {
+function cutOff(cut: MemberLeaderless, witness: Member): Draft {
   const { member, gap, startMs, endMs, isOpen } = cut;
   return {
     severity: "warning",
@@ -28,19 +24,12 @@ function cutOff(cluster: Cluster, cut: MemberLeaderless, witness: Member): Draft
     ongoing: isOpen,
     summary: `${member.label} ${isOpen ? "has been" : "was"} cut off for ${formatSpan(endMs - startMs)}: it was running but found no leader, while ${witness.label} had one.`,
     evidence: gap.lines,
-    nextSteps: [
-      tryPeerPort(
-        cluster,
-        everyOther(cluster, subjectOf(member)),
-        `From ${member.label}, try the other members' peer port, and then the other way round.`,
-      ),
-      read(`Look for a firewall, route or MTU change on ${member.label} at that time.`, "nft list ruleset; ip -s link"),
-    ],
+    remedy: { for: "cut-off", subject: subjectOf(member) },
     explains: explainsWaiting(cut, isOpen, (other) => other === member),
   };
 }
 
-export function unreachable(cluster: Cluster, absence: Absence, wasAlive: boolean): Draft {
+export function unreachable(absence: Absence, wasAlive: boolean): Draft {
   const { subject, startMs, endMs, outages, isOpen } = absence;
   const error = outages.map(({ outage }) => outage.error).find((text) => failureReason(text) === "dns");
   const doubt = error
@@ -58,12 +47,7 @@ export function unreachable(cluster: Cluster, absence: Absence, wasAlive: boolea
     ongoing: isOpen,
     summary: `${observers(absence)} could not reach ${subject.label}${endMs > startMs ? ` for ${formatSpan(endMs - startMs)}` : ""}${wasAlive && !error ? "," : ":"} ${doubt}.`,
     evidence: outages.flatMap(({ outage }) => outage.lines).slice(0, 5),
-    nextSteps: [
-      error
-        ? checkName(observers(absence), error)
-        : tryPeerPort(cluster, [subject], `Try the peer port of ${subject.label} from the other members.`),
-      checkMembers(cluster),
-    ],
+    remedy: { for: "unreachable", subject, observers: observers(absence), dnsError: error ?? null },
     // A peer is first reported once a dial has timed out, some seconds after it was cut off.
     explains: ({ period }) => period.startMs >= startMs - CUT_OFF_MS - ELECTION_LEAD_MS && period.startMs <= startMs,
   };
@@ -82,13 +66,7 @@ export function flapping(cluster: Cluster, absence: Absence): Draft {
     isSubjectUp: !isOpen,
     summary: `${observers(absence)} lost the connection to ${subject.label} ${flapsOf(absence)} times in ${formatSpan(endMs - startMs)}, and had it back at once each time: something keeps breaking it.`,
     evidence: outages.flatMap(({ outage }) => outage.lines).slice(0, 5),
-    nextSteps: [
-      read(
-        `Look for a proxy, load balancer or firewall on the way to ${subject.label} that drops connections, and for a second host or etcd with its address.`,
-        "nft list ruleset; ip -s link; ip neighbour",
-      ),
-      checkMembers(cluster),
-    ],
+    remedy: { for: "flapping", subject },
   };
 }
 
@@ -110,10 +88,7 @@ const cutOffOneWay = whenLogged("peer-campaign", {
       confidence: "likely",
       subject,
       summary: `${subject.label} ${ongoing ? "has heard" : "heard"} no leader for ${formatSpan(lengthMs)}, while ${member.label} had one: its requests for votes arrived, so it runs, but the leader's messages do not reach it in time.`,
-      nextSteps: [
-        tryPeerPort(cluster, [subject], `Try the peer port of ${subject.label} from the leader.`),
-        checkMembers(cluster),
-      ],
+      remedy: { for: "cut-off-one-way", subject },
     };
   },
 });
@@ -125,7 +100,7 @@ export const partition = defineCause({
   isAbsence: true,
   mayBeStall: true,
   detect: (cluster) => [
-    ...leaderlessTimes(cluster).flatMap(({ gap, witness }) => (witness ? cutOff(cluster, gap, witness) : [])),
+    ...leaderlessTimes(cluster).flatMap(({ gap, witness }) => (witness ? cutOff(gap, witness) : [])),
     ...cutOffOneWay(cluster),
   ],
 });

@@ -1,8 +1,5 @@
 import type { Member } from "../../../store/selectors/members.ts";
 import { listInWords } from "../../../text/format.ts";
-import { readAllLogs } from "../../advice/checks.ts";
-import { deploymentOfMember, flagPlace } from "../../advice/deployment.ts";
-import { change, read } from "../../advice/steps.ts";
 import { type Cluster, isWithin, subjectById, subjectOf, wasAliveAt } from "../../cluster.ts";
 import type { Draft } from "../../types.ts";
 
@@ -33,10 +30,7 @@ export function stoppedAsRemoved(cluster: Cluster): Draft[] {
         ongoing: true,
         summary: `${member.label} has stopped, because it was removed from the cluster.`,
         evidence: [run.end.line],
-        nextSteps: [
-          read("If that was planned, stop what starts etcd there. If not, docs/recovery.md says how to add it again."),
-          readAllLogs(cluster),
-        ],
+        remedy: { for: "stopped-as-removed", subject: subjectOf(member) },
       },
     ];
   });
@@ -62,12 +56,6 @@ export function forcedClusters(cluster: Cluster): Draft[] {
       );
       const names = (subjects: typeof dropped): string => listInWords(subjects.map(({ label }) => label).sort());
       const isLatest = run === member.runs.at(-1) && !run.end;
-      const keepData = read(
-        `Leave the data folders of the dropped members as they are: they may hold writes that ${member.label} never got.`,
-      );
-      const takeOff = change(
-        `Take --force-new-cluster off in ${flagPlace(deploymentOfMember(cluster, member))}, or the next start drops every other member again. Then add members as docs/recovery.md describes.`,
-      );
       return [
         {
           severity: living.length > 0 ? "critical" : "warning",
@@ -80,7 +68,7 @@ export function forcedClusters(cluster: Cluster): Draft[] {
           variant: "forced",
           summary: `${member.label} was started with --force-new-cluster, which dropped ${names(dropped)} from the cluster${living.length > 0 ? `, though ${names(living)} ${living.length === 1 ? "was" : "were"} still running` : ""}.`,
           evidence: [forced.line, ...removals.slice(-4).map(({ line }) => line)],
-          nextSteps: [keepData, ...(isLatest ? [takeOff] : [])],
+          remedy: { for: "forced-cluster", subject: subjectOf(member), isFlagStillOn: isLatest },
         },
       ];
     }),

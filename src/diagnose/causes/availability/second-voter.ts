@@ -2,12 +2,7 @@
 
 import type { MembershipChange } from "../../../store/raft/raft.ts";
 import type { Member } from "../../../store/selectors/members.ts";
-import { read } from "../../advice/steps.ts";
 import { type Cluster, isWithin, subjectById } from "../../cluster.ts";
-
-export const JOIN_AS_LEARNER = read(
-  "Next time, add the member with --learner and promote it once it runs, as recent kubeadm does.",
-);
 
 export function secondVoterAdded(
   members: readonly Member[],

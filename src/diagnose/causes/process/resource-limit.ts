@@ -1,9 +1,9 @@
 import { MINUTE_MS, NO_TIME, plural } from "../../../text/format.ts";
-import { adviceOnError } from "../../advice/failure-steps.ts";
 import type { Cluster } from "../../cluster.ts";
 import { subjectOf } from "../../cluster.ts";
 import { measuredLimits } from "../../host/limits.ts";
 import { hostViewOf } from "../../host/shortage.ts";
+import { failureOf } from "../../remedies/failure.ts";
 import type { Draft, Explanation } from "../../types.ts";
 import { defineCause } from "../define.ts";
 import { type Stall, slownessEvidence } from "../slowness/stall.ts";
@@ -13,7 +13,7 @@ import { whenLogged } from "../when-logged.ts";
 /** etcd counts its open files every ten minutes. */
 const NEXT_COUNT_MS = 11 * MINUTE_MS;
 
-function nearOpenFiles({ cluster, member, signal, ongoing }: Occurrence): Account {
+function nearOpenFiles({ member, signal, ongoing }: Occurrence): Account {
   const { used, limit } = signal.fields;
   // A process takes its descriptors with it.
   const hasEnded = member.runs.some(
@@ -23,15 +23,15 @@ function nearOpenFiles({ cluster, member, signal, ongoing }: Occurrence): Accoun
     ongoing: ongoing && !hasEnded,
     subject: subjectOf(member),
     summary: `${member.label} uses ${used && limit ? `${used} of its ${limit}` : "over 80% of its"} file descriptors, and will fail once they run out.`,
-    ...adviceOnError(cluster, member, "too many open files", ongoing),
+    ...failureOf(member, "too many open files"),
   };
 }
 
-function exhausted({ cluster, member, signal, count, ongoing }: Occurrence): Account {
+function exhausted({ member, signal, count }: Occurrence): Account {
   return {
     subject: subjectOf(member),
     summary: `${member.label} reached a limit, and logged ${plural(count, "error")}: ${signal.detail}.`,
-    ...adviceOnError(cluster, member, signal.detail, ongoing),
+    ...failureOf(member, signal.detail),
   };
 }
 
@@ -74,7 +74,7 @@ const explainsStall = (stall: Stall): (Explanation & Pick<Draft, "variant">) | n
     subject: subjectOf(only.member),
     summary: `${only.member.label} did not answer its metrics endpoint, as it had used up its ${spent.sample.maxOpenFiles} file descriptors.`,
     evidence: [spent.line, ...slownessEvidence(stall.whole)],
-    ...adviceOnError(stall.cluster, only.member, "too many open files", true),
+    ...failureOf(only.member, "too many open files"),
   };
 };
 

@@ -3,9 +3,9 @@ import { quotedEnds } from "../../../parse/messages/row.ts";
 import { isFailure, type Run, wasServing } from "../../../store/process/runs.ts";
 import type { Member } from "../../../store/selectors/members.ts";
 import { MINUTE_MS, NO_TIME, SECOND_MS } from "../../../text/format.ts";
-import { failureReason } from "../../advice/failure-reasons.ts";
-import { adviceOnError } from "../../advice/failure-steps.ts";
 import { type Cluster, subjectOf } from "../../cluster.ts";
+import { failureOf } from "../../remedies/failure.ts";
+import { failureReason } from "../../remedies/failure-reasons.ts";
 import { BLOCKED_ON, stuckBefore } from "../../run-stage.ts";
 import { beginsAt, isAroundRestart } from "../../time-margins.ts";
 import type { Draft, Finding } from "../../types.ts";
@@ -103,7 +103,7 @@ export function isStillLooping({ cluster, runs, later }: Streak): boolean {
 }
 
 export function failure(streak: Streak): Draft {
-  const { cluster, member, runs, first, last, later } = streak;
+  const { member, runs, first, last, later } = streak;
   const ongoing = !isBackUp(streak) && !later.some((run) => isFailure(run.end));
   const error = wasTurnedAway(last) ? "it has been permanently removed from the cluster" : (last.end?.reason ?? "");
   const isCrash = wasServing(last);
@@ -119,7 +119,7 @@ export function failure(streak: Streak): Draft {
     variant: endingOf(last, undefined) ?? "",
     summary: `${member.label} ${what}: ${error}${/[.?!]$/.test(error) ? "" : "."}`,
     evidence: [first, last].flatMap((run) => (run.end ? [run.end.before ?? [], run.end.line].flat() : [])),
-    ...adviceOnError(cluster, member, error, ongoing),
+    ...failureOf(member, error),
     explains: explainsWaits(streak, (run) => run.end?.atMs ?? run.lastMs),
   };
 }

@@ -4,8 +4,8 @@ import type { Run } from "../../../store/process/runs.ts";
 import { wasServing } from "../../../store/process/runs.ts";
 import type { Member } from "../../../store/selectors/members.ts";
 import { formatSpan, MINUTE_MS, SECOND_MS } from "../../../text/format.ts";
-import { adviceOnError } from "../../advice/failure-steps.ts";
 import { type Cluster, subjectOf } from "../../cluster.ts";
+import { failureOf } from "../../remedies/failure.ts";
 import { BLOCKED_ON, stuckBefore } from "../../run-stage.ts";
 import type { Draft } from "../../types.ts";
 import { leaderlessTimes } from "../availability/leaderless.ts";
@@ -43,7 +43,7 @@ function stuckStarts(cluster: Cluster): Draft[] {
       variant: "stuck",
       summary: `${member.label} has been stuck for at least ${formatSpan(Math.max(atMs - run.first.atMs, on === "quorum" ? PUBLISH_RETRY_MS : 0))}, ${stuckBefore(run)}: ${BLOCKED_ON[on]}.`,
       evidence: [run.first.line, line],
-      ...adviceOnError(cluster, member, BLOCKED_ON[on], true),
+      ...failureOf(member, BLOCKED_ON[on]),
     };
   });
 }
@@ -73,7 +73,7 @@ function unfinishedStarts(cluster: Cluster): Draft[] {
         variant: "unfinished",
         summary: `${member.label} was starting, and ${what} ${stuckBefore(run)}${error ? `: ${error}` : "; the log does not say why"}.`,
         evidence: uniq([complaint?.line ?? run.first.line, run.lastLine]),
-        ...adviceOnError(cluster, member, error, true),
+        ...failureOf(member, error),
       },
     ];
   });

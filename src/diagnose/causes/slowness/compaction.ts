@@ -1,6 +1,4 @@
 import { formatDuration, SECOND_MS } from "../../../text/format.ts";
-import { MEASURE } from "../../advice/checks.ts";
-import { read } from "../../advice/steps.ts";
 import { subjectOf } from "../../cluster.ts";
 import { defineCause } from "../define.ts";
 import { jobDuring } from "./maintenance.ts";
@@ -17,13 +15,7 @@ const mayExplainStall: StallCause = (stall) => {
     subject: subjectOf(member),
     summary: `${member.label} was slow during a compaction that took ${formatDuration(tookMs)} (${requestsInWords(stall.whole)}).`,
     evidence: [...job.lines, ...slownessEvidence(stall.whole)],
-    nextSteps: [
-      read(
-        "If this comes back with every compaction, find the objects that are rewritten most: each revision has to be deleted again.",
-        "kubectl get --raw /metrics | grep '^apiserver_request_total.*verb=\"P'",
-      ),
-      { ...MEASURE, advice: "Each batch of a compaction ends in a commit, so check the backend commit time." },
-    ],
+    remedy: { for: "compaction" },
   };
 };
 

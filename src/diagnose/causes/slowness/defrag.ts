@@ -1,15 +1,10 @@
 import { formatDuration, SECOND_MS } from "../../../text/format.ts";
-import { change } from "../../advice/steps.ts";
 import { type Cluster, subjectOf } from "../../cluster.ts";
 import type { Draft } from "../../types.ts";
 import { defineCause } from "../define.ts";
 import { jobDuring } from "./maintenance.ts";
 import type { StallCause } from "./stall.ts";
 import { hurtClients, requestsInWords, slownessEvidence } from "./stall.ts";
-
-const PLAN_IT = change(
-  "A defrag blocks its member from start to finish. Run it in a quiet hour, on one member at a time, and on the leader last.",
-);
 
 /** Longer than clients wait, and than a leader election's lease is renewed for. */
 const LONG_MS = 10 * SECOND_MS;
@@ -33,7 +28,7 @@ function longDefrags({ members, periods }: Cluster): Draft[] {
             ongoing: false,
             summary: `${member.label} was blocked for ${formatDuration(endMs - startMs)} by a defragmentation.`,
             evidence: lines,
-            nextSteps: [PLAN_IT],
+            remedy: { for: "defrag" },
           },
         ];
       }),
@@ -50,7 +45,7 @@ const explainsStall: StallCause = (stall) => {
     subject: subjectOf(member),
     summary: `${member.label} ${job.endMs === null ? "has been" : "was"} blocked for ${formatDuration(tookMs)} by a defragmentation (${requestsInWords(stall.whole)}).`,
     evidence: [...job.lines, ...slownessEvidence(stall.whole)],
-    nextSteps: [PLAN_IT],
+    remedy: { for: "defrag" },
   };
 };
 

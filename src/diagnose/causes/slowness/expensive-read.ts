@@ -3,10 +3,8 @@ import { linesOf, type SlowRequest } from "../../../store/requests/request.ts";
 import { busyMs } from "../../../store/requests/slow-periods.ts";
 import { formatDuration, plural } from "../../../text/format.ts";
 import { splitKubernetesKey, withoutRoot } from "../../../text/kubernetes-keys.ts";
-import { change } from "../../advice/steps.ts";
-import { type Cluster, subjectOf } from "../../cluster.ts";
-import { clientInWords, clientsBehind, findTheClient } from "../../kubernetes/clients.ts";
-import type { Culprit, NextStep } from "../../types.ts";
+import { subjectOf } from "../../cluster.ts";
+import { askerOf, clientInWords, clientsBehind } from "../../kubernetes/clients.ts";
 import { defineCause } from "../define.ts";
 import { type StallCause, suspectsAmong, tellingLine } from "./stall.ts";
 
@@ -20,21 +18,6 @@ function isApiserverPoll(request: SlowRequest): boolean {
     ({ text }) => /(?:keys|count)_only:true/.test(text) && !/ limit:/.test(text),
   );
   return asksNoValues && key?.namespace === null && key.name === "";
-}
-
-const THIN_OUT = change(
-  "Delete the objects of this kind that are no longer needed. The apiserver counts them about once a minute, and no client is at fault.",
-);
-
-function stepsFor(cluster: Cluster, reads: readonly SlowRequest[], culprit: Culprit | undefined): NextStep[] {
-  const client = culprit ? clientInWords(culprit) : "that client";
-  const isKubernetes = reads.some(({ key }) => splitKubernetesKey(key ?? ""));
-  const mend = change(
-    isKubernetes
-      ? `Have ${client} page its lists (limit=500) or watch from the cache, and delete objects that are no longer needed.`
-      : "Have the client page its lists with a limit, or watch for changes instead of reading them all again.",
-  );
-  return culprit ? [mend] : [...findTheClient(cluster, reads), mend];
 }
 
 const explainsStall: StallCause = (stall) => {
@@ -68,7 +51,7 @@ const explainsStall: StallCause = (stall) => {
     suspects,
     culprits,
     evidence: [...(reads.length > 0 ? reads : served.period.worst).slice(0, 3).map(tellingLine), ...evidence],
-    nextSteps: isPoll ? [THIN_OUT] : stepsFor(stall.cluster, reads, culprit),
+    remedy: isPoll ? { for: "too-many-objects" } : { for: "expensive-read", asker: askerOf(reads, culprits) },
   };
 };
 

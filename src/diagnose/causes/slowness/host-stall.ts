@@ -1,18 +1,15 @@
-import { maxBy, partition, sumBy, uniqBy } from "es-toolkit";
+import { maxBy, sumBy } from "es-toolkit";
 import type { LineRef } from "../../../parse/events.ts";
 import { SLOW_SYNC_MS } from "../../../probes/etcd-metrics.ts";
 import type { SlowPeriod } from "../../../store/requests/slow-periods.ts";
 import type { TimedSample } from "../../../store/samples.ts";
 import type { Member } from "../../../store/selectors/members.ts";
 import { formatDuration, formatSpan, listInWords } from "../../../text/format.ts";
-import { checkFrozen, MEASURE, watchDisk } from "../../advice/checks.ts";
-import { deploymentOfMember } from "../../advice/deployment.ts";
-import { read } from "../../advice/steps.ts";
 import { leaderAt, subjectOf } from "../../cluster.ts";
-import { isStillStopped, moreCpu, SHORTAGES } from "../../host/accounts.ts";
+import { isStillStopped, SHORTAGES } from "../../host/accounts.ts";
 import type { HostView } from "../../host/shortage.ts";
 import { hostViewOf } from "../../host/shortage.ts";
-import type { Explanation, Finding, MemberPeriod, NextStep } from "../../types.ts";
+import type { Explanation, Finding, MemberPeriod } from "../../types.ts";
 import { defineCause } from "../define.ts";
 import { lateHeartbeats } from "./late-heartbeats.ts";
 import {
@@ -58,13 +55,6 @@ function evidenceOf({ period }: MemberPeriod, stall: Stall): LineRef[] {
   ];
 }
 
-function checkCpu(label: string): NextStep {
-  return read(
-    `Look for CPU pressure on ${label}: a long run queue (r), steal time (st), swapping (si, so).`,
-    "vmstat 1",
-  );
-}
-
 /** The scrapes that cover the stall, if they saw syncs and those took too little time to explain it. */
 function samplesClearingDisk(member: Member, stall: Stall): TimedSample[] | null {
   const samples =
@@ -81,12 +71,12 @@ function samplesClearingDisk(member: Member, stall: Stall): TimedSample[] | null
   return count > 0 && isFast && coveredMs >= (stall.endMs - stall.startMs) / 2 ? samples : null;
 }
 
-function frozen(sick: MemberPeriod, stall: Stall): Pick<Explanation, "summary" | "confidence" | "nextSteps"> {
+function frozen(sick: MemberPeriod, stall: Stall): Pick<Explanation, "summary" | "confidence" | "remedy"> {
   const { label } = sick.member;
   return {
     confidence: "likely",
     summary: `${label} was frozen for at least ${formatSpan(stall.endMs - stall.startMs)}: even its metrics endpoint stopped answering.`,
-    nextSteps: [checkFrozen(deploymentOfMember(stall.cluster, sick.member)), checkCpu(label)],
+    remedy: { for: "host-stall", subject: subjectOf(sick.member), looks: "unanswering" },
   };
 }
 
@@ -97,7 +87,6 @@ function measured(view: HostView | null, stall: Stall): (Explanation & Pick<Find
   const { words, ...account } = SHORTAGES[shortage]({
     view,
     stall,
-    deployment: deploymentOfMember(stall.cluster, member),
   });
   const harm = stall.whole.counts.requests > 0 ? ` (${requestsInWords(stall.whole)})` : "";
   const frozenFor = isStillStopped(member, stall) ? "has been frozen for at least" : "was frozen for about";
@@ -143,7 +132,7 @@ function explain(sick: MemberPeriod, stall: Stall): Explanation {
       ...common,
       confidence: "possible",
       summary: `${member.label} did not answer its metrics endpoint for ${formatSpan(stall.endMs - stall.startMs)}, though its process was running.`,
-      nextSteps: [read("It may be out of file descriptors, or blocked: a defragmentation holds up its metrics too.")],
+      remedy: { for: "host-stall", subject: subjectOf(member), looks: "metrics-blocked" },
     };
   if (view?.shortage === null && view.samples.every(({ sample }) => sample.disk && sample.cpuWaitShare !== null))
     return {
@@ -151,18 +140,14 @@ function explain(sick: MemberPeriod, stall: Stall): Explanation {
       confidence: "possible",
       summary: `${opening} on its own host (${harm}), though it was not kept waiting for a CPU, and its disk was fast.`,
       evidence: [...view.samples.slice(0, 2).map(({ line }) => line), ...common.evidence],
-      nextSteps: [
-        member.metrics
-          ? read("Look at the load: many requests, watchers or large values keep etcd itself busy.")
-          : MEASURE,
-      ],
+      remedy: { for: "host-stall", subject: subjectOf(member), looks: "busy" },
     };
   if (heartbeatMs >= FROZEN_HEARTBEAT_MS)
     return {
       ...common,
       confidence: "likely",
       summary: `${member.label} sent no heartbeat for ${formatDuration(heartbeatMs)} and logged no slow sync: its process or VM was probably paused, or starved of CPU or memory.`,
-      nextSteps: [checkCpu(member.label), ...(member.metrics ? [] : [MEASURE]), watchDisk(member.label)],
+      remedy: { for: "host-stall", subject: subjectOf(member), looks: "paused" },
     };
   const clean = samplesClearingDisk(member, stall);
   if (clean) {
@@ -171,14 +156,14 @@ function explain(sick: MemberPeriod, stall: Stall): Explanation {
       confidence: "likely",
       summary: `${opening} (${harm}) while its metrics show fast syncs: it was probably short of CPU, not disk.`,
       evidence: [...clean.slice(0, 2).map(({ line }) => line), ...common.evidence],
-      nextSteps: [checkCpu(member.label), moreCpu(deploymentOfMember(stall.cluster, member))],
+      remedy: { for: "host-stall", subject: subjectOf(member), looks: "short-of-cpu" },
     };
   }
   return {
     ...common,
     confidence: "likely",
     summary: `${opening} on its own host (${harm}): disk or CPU, the log cannot tell which.`,
-    nextSteps: [...(member.metrics ? [] : [MEASURE]), watchDisk(member.label), checkCpu(member.label)],
+    remedy: { for: "host-stall", subject: subjectOf(member), looks: "disk-or-cpu" },
   };
 }
 
@@ -212,16 +197,12 @@ const explainsStall: StallCause = (stall) => {
   const [first, ...others] = each;
   if (!first || others.length === 0) return first ?? null;
   const labels = others.flatMap(({ subject }) => subject?.label ?? []);
-  // The steps that change something come first, as no one of them may be enough for a quorum.
-  const steps = uniqBy(
-    each.flatMap(({ nextSteps }) => nextSteps),
-    ({ advice }) => advice,
-  );
+  const processes = each.flatMap(({ remedy }) => (remedy.for === "frozen" ? remedy.processes : []));
   return {
     ...first,
     summary: `${first.summary} ${listInWords(labels)} froze too.`,
     evidence: [...others.flatMap(({ evidence }) => evidence.slice(0, 1)), ...first.evidence],
-    nextSteps: partition(steps, ({ risk }) => risk === "change").flat(),
+    remedy: { for: "frozen", processes },
   };
 };
 

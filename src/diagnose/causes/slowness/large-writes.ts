@@ -2,10 +2,8 @@ import { maxBy } from "es-toolkit";
 import { busyMs } from "../../../store/requests/slow-periods.ts";
 import { formatBytes, formatDuration, plural } from "../../../text/format.ts";
 import { withoutRoot } from "../../../text/kubernetes-keys.ts";
-import { MEASURE, watchDisk } from "../../advice/checks.ts";
-import { change } from "../../advice/steps.ts";
 import { subjectOf } from "../../cluster.ts";
-import { clientInWords, clientsBehind, findTheClient } from "../../kubernetes/clients.ts";
+import { askerOf, clientInWords, clientsBehind } from "../../kubernetes/clients.ts";
 import { defineCause } from "../define.ts";
 import { type StallCause, slownessInWords, suspectsAmong, tellingLine } from "./stall.ts";
 
@@ -31,13 +29,7 @@ const explainsStall: StallCause = (stall) => {
     summary: `${isOneMember ? taker.member.label : "The cluster"} ${slownessInWords(stall)} under ${plural(count, "write")} of up to ${formatBytes(writes[0]?.sizeBytes ?? 0)}${writer}, which every member must sync to disk.`,
     suspects: suspectsAmong(writes),
     evidence: [...writes.slice(0, 3).map(tellingLine), ...evidence],
-    nextSteps: [
-      change(
-        "Make the suspect objects smaller or write them less often. For Helm releases, keep CRDs and large files out of the chart, or use its SQL storage driver.",
-      ),
-      ...(writer ? [] : findTheClient(stall.cluster, writes)),
-      watchDisk(taker.member.label),
-    ],
+    remedy: { for: "large-writes", subject: subjectOf(taker.member), asker: askerOf(writes, culprits) },
   };
 };
 
@@ -61,10 +53,7 @@ const rangeDelete: StallCause = (stall) => {
     summary: `${subject?.label ?? "The cluster"} ${slownessInWords(stall)} while deleting a range of keys: ${withoutRoot(request.key)} took ${formatDuration(request.applyMs ?? 0)}, and other writes wait for that.`,
     suspects: [{ key: request.key, sizeBytes: null, what: "a range delete" }],
     evidence: [tellingLine(request)],
-    nextSteps: [
-      change("If the range held many keys, delete such ranges a few thousand keys at a time."),
-      { ...MEASURE, advice: "If it held few, the host was slow: measure its syncs, which tell disk from CPU." },
-    ],
+    remedy: { for: "range-delete" },
   };
 };
 

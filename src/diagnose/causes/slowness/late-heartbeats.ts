@@ -1,6 +1,4 @@
 import { formatDuration, formatSpan, MINUTE_MS } from "../../../text/format.ts";
-import { MEASURE, watchDisk } from "../../advice/checks.ts";
-import { change } from "../../advice/steps.ts";
 import type { Cluster } from "../../cluster.ts";
 import { groupByTime, spansLog, subjectOf } from "../../cluster.ts";
 import type { Draft } from "../../types.ts";
@@ -33,11 +31,7 @@ export function lateHeartbeats(cluster: Cluster): Draft[] {
           variant: "late heartbeats",
           summary: `${member.label} sent its heartbeats late ${items.length} times in ${formatSpan(endMs - startMs)}, up to ${formatDuration(signs[0]?.durationMs ?? 0)} apart: its disk or CPU cannot keep up, which risks an election.`,
           evidence: signs.slice(0, 3).map(({ line }) => line),
-          nextSteps: [
-            MEASURE,
-            watchDisk(member.label),
-            change("Raise --heartbeat-interval and --election-timeout only if the host cannot be made faster."),
-          ],
+          remedy: { for: "late-heartbeats", subject: subjectOf(member) },
         },
       ];
     });

@@ -1,6 +1,4 @@
 import { formatSpan, MINUTE_MS, plural } from "../../../text/format.ts";
-import { MEASURE, watchDisk } from "../../advice/checks.ts";
-import { change } from "../../advice/steps.ts";
 import { subjectOf } from "../../cluster.ts";
 import { TRAILING_MS } from "../../time-margins.ts";
 import { defineCause } from "../define.ts";
@@ -26,18 +24,7 @@ function explain({ cluster, member, signal, count, lengthMs }: Occurrence): Acco
     subject: subjectOf(member),
     confidence: isRefusing ? "certain" : "likely",
     summary: `${member.label} ${what}: ${plural(count, "line")} in ${formatSpan(lengthMs)}.`,
-    nextSteps: [
-      {
-        ...MEASURE,
-        advice: "Measure the backend commit time and the rate of writes, which tell a slow host from too much load.",
-      },
-      watchDisk(member.label),
-      change(
-        isRefusing
-          ? "If the host is sound, cut the rate of writes, or of leases that expire at once."
-          : "If the hosts are sound, check the bandwidth between the members, and cut the rate of writes.",
-      ),
-    ],
+    remedy: { for: "overload", subject: subjectOf(member), isRefusing },
   };
 }
 

@@ -1,12 +1,7 @@
-import { uniq } from "es-toolkit";
 import { SECOND_MS } from "../../../text/format.ts";
-import { shellWord } from "../../../text/safe.ts";
-import { everyOther, hostAndPort, peerUrlOf } from "../../advice/addresses.ts";
-import { MEASURE, readAllLogs } from "../../advice/checks.ts";
-import { read } from "../../advice/steps.ts";
-import { leaderAt, subjectOf } from "../../cluster.ts";
+import { leaderAt, subjectById, subjectOf } from "../../cluster.ts";
 import { ELECTION_LEAD_MS } from "../../time-margins.ts";
-import { JOIN_AS_LEARNER, secondVoterAdded, waitInWords } from "../availability/second-voter.ts";
+import { secondVoterAdded, waitInWords } from "../availability/second-voter.ts";
 import { defineCause } from "../define.ts";
 import { hasPeers, requestsInWords, type StallCause, slownessEvidence, slownessInWords } from "./stall.ts";
 
@@ -29,7 +24,7 @@ const mayExplainStall: StallCause = (stall) => {
       confidence: "likely",
       summary: `${opening}: ${waitInWords(cluster, added, true)}.`,
       evidence: [added.line, ...slownessEvidence(whole)],
-      nextSteps: [JOIN_AS_LEARNER],
+      remedy: { for: "second-voter", voter: subjectById(cluster, added.id), isAwaited: false },
     };
   const leader = leaderAt(first.member, stall.startMs);
   const sawLeader = cluster.members.some(({ id }) => id !== null && id === leader);
@@ -40,25 +35,12 @@ const mayExplainStall: StallCause = (stall) => {
     ? "a slow network, or slow WAL syncs, which are logged only over 1s"
     : "a slow network, or a stall on the leader, whose log was not read";
   const reason = isSure ? "the leader's log shows no stall, which points to the network" : doubt;
-  const hosts = uniq(
-    everyOther(cluster, subjectOf(first.member))
-      .flatMap((peer) => peerUrlOf(cluster, peer) ?? [])
-      .map((url) => hostAndPort(url)[0]),
-  );
-  const network = read(
-    `From ${first.member.label}, measure the round trip and loss to its peers: it should stay well under the 100ms heartbeat.`,
-    hosts.map((host) => `ping -c 20 ${shellWord(host)}`).join("; ") || undefined,
-  );
   return {
     ...common,
     confidence: isSure ? "likely" : "possible",
     summary: `${opening}: ${reason}.`,
     evidence: slownessEvidence(whole),
-    nextSteps: [
-      ...(sawLeader ? [] : [readAllLogs(cluster)]),
-      network,
-      { ...MEASURE, advice: "Rule out WAL syncs of under a second, which leave no line." },
-    ],
+    remedy: { for: "peer-latency", subject: subjectOf(first.member), wasLeaderRead: sawLeader },
   };
 };
 

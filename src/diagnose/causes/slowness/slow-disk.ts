@@ -3,15 +3,11 @@ import { hasSlowSyncs } from "../../../probes/etcd-metrics.ts";
 import type { TimedSample } from "../../../store/samples.ts";
 import type { Member } from "../../../store/selectors/members.ts";
 import { formatDuration, listInWords, plural } from "../../../text/format.ts";
-import { watchDisk } from "../../advice/checks.ts";
-import type { Deployment } from "../../advice/deployment.ts";
-import { dataFolderWord, deploymentOfMember } from "../../advice/deployment.ts";
-import { change, read } from "../../advice/steps.ts";
 import { subjectOf } from "../../cluster.ts";
 import { diskAccount } from "../../host/accounts.ts";
 import type { HostView } from "../../host/shortage.ts";
 import { hostViewOf, meanOf } from "../../host/shortage.ts";
-import type { Explanation, MemberPeriod, NextStep } from "../../types.ts";
+import type { Explanation, MemberPeriod } from "../../types.ts";
 import { defineCause } from "../define.ts";
 import { suspectHost } from "./host-stall.ts";
 import type { Stall } from "./stall.ts";
@@ -27,42 +23,31 @@ import {
 
 const LISTED_FSYNCS = 3;
 
-function testDisk(deployment: Deployment): NextStep {
-  return change(
-    "Once it is calm, test the disk: etcd needs a 99th percentile under 10ms. If it misses that, give etcd an SSD of its own.",
-    `fio --name=wal --directory=${dataFolderWord(deployment)} --size=22m --bs=2300 --rw=write --ioengine=sync --fdatasync=1 --unlink=1`,
-  );
-}
-
 /** Adds what the host's figures say of the disk, or else the steps that would find it out. */
 function withHost(
   stall: Stall,
   member: Member,
   view: HostView | null,
   told: Pick<Explanation, "summary" | "evidence">,
-) {
-  const deployment = deploymentOfMember(stall.cluster, member);
-  const account = view && diskAccount({ view, stall, deployment });
+  isDetailed = true,
+): Omit<Explanation, "confidence"> {
+  const account = view && diskAccount({ view, stall });
   const subject = subjectOf(member);
   if (!account) {
-    const who = read(
-      "Find what else writes to that disk: image pulls, backups and logs are the usual ones.",
-      "pidstat -d 1",
-    );
     return {
       subject,
       summary: `${told.summary}.`,
       evidence: told.evidence,
-      nextSteps: [watchDisk(member.label), who, testDisk(deployment)],
+      remedy: { for: "slow-disk", subject, measured: null, culprits: [] },
     };
   }
-  const { words, culprits, nextSteps } = account;
+  const { words, culprits, remedy } = account;
   return {
     subject,
     culprits,
-    summary: `${told.summary}${told.summary.includes(": ") ? ";" : ":"} ${words}.`,
+    summary: `${told.summary}${isDetailed ? ";" : ":"} ${words}.`,
     evidence: [...view.telling.slice(0, 2).map(({ line }) => line), ...told.evidence],
-    nextSteps: culprits.length > 0 ? nextSteps : [...nextSteps, testDisk(deployment)],
+    remedy,
   };
 }
 
@@ -150,7 +135,7 @@ const fromHost: StallCause = (stall) => {
   return {
     confidence: "likely",
     suspects: suspectsAmong(stall.whole.large),
-    ...withHost(stall, view.member, view, { summary, evidence: slownessEvidence(stall.whole) }),
+    ...withHost(stall, view.member, view, { summary, evidence: slownessEvidence(stall.whole) }, false),
   };
 };
 

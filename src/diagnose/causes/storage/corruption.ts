@@ -1,14 +1,9 @@
 import { maxBy } from "es-toolkit";
 import { listInWords } from "../../../text/format.ts";
-import { everyMember, everyOther } from "../../advice/addresses.ts";
-import { readAllLogs } from "../../advice/checks.ts";
-import { etcdctl, revisions } from "../../advice/etcdctl.ts";
-import { replaceMember } from "../../advice/recovery.ts";
-import { change, read } from "../../advice/steps.ts";
 import type { Cluster } from "../../cluster.ts";
 import { subjectById, subjectOf } from "../../cluster.ts";
 import { measuredAlarms } from "../../host/alarms.ts";
-import type { Draft, NextStep, Subject } from "../../types.ts";
+import type { Draft, Subject } from "../../types.ts";
 import { defineCause } from "../define.ts";
 import type { Account, MemberSignal, Occurrence } from "../when-logged.ts";
 import { whenLogged } from "../when-logged.ts";
@@ -70,42 +65,17 @@ function blameByAlarm({ cluster, logged }: Occurrence): Blame {
   };
 }
 
-function stepsFor(
-  { cluster, ongoing }: Pick<Occurrence, "cluster" | "ongoing">,
-  { subject, isProven }: Omit<Blame, "clause">,
-  isUnderAlarm = true,
-): NextStep[] {
-  const all = etcdctl(cluster, everyMember(cluster));
-  // Without --rev each member hashes at its own latest revision, and healthy members differ while writes go on.
-  const compare = read(
-    "Compare the members' hashes at one revision. The one that differs from the majority is the damaged one.",
-    `${all} endpoint hashkv -w table --rev="$(${revisions(all)} | sort -n | head -1)"`,
-  );
-  if (!ongoing) return [compare];
-  if (subject && isProven) return [compare, ...replaceMember(cluster, subject, { isUnderAlarm })];
-  return [
-    compare,
-    readAllLogs(
-      cluster,
-      "Replace no member until a majority agrees against it. Read every member's log together, the leader's above all.",
-    ),
-  ];
-}
-
 function explain(found: Occurrence): Account {
   const blame = blameByMajority(found) ?? blameByHashes(found) ?? blameByAlarm(found);
   const { subject, clause } = blame;
-  const { cluster, ongoing } = found;
+  const { ongoing } = found;
   const isUnderAlarm = !found.logged.every(isFromFailedStart);
-  const nextSteps = stepsFor(found, blame, isUnderAlarm);
-  if (!isUnderAlarm) return { subject, summary: `${clause}.`, nextSteps };
+  const remedy = { for: "corruption", subject, isProven: blame.isProven ?? false, isUnderAlarm } as const;
+  if (!isUnderAlarm) return { subject, summary: `${clause}.`, remedy };
   const effect = ongoing
     ? "refuses requests until the CORRUPT alarm is disarmed"
     : "refused requests under its CORRUPT alarm";
-  const sound = subject ? everyOther(cluster, subject) : everyMember(cluster);
-  if (ongoing)
-    nextSteps.push(change("Once the hashes agree, let requests in again.", `${etcdctl(cluster, sound)} alarm disarm`));
-  return { subject, summary: `${clause}: etcd ${effect}.`, nextSteps, outlastsSubject: true };
+  return { subject, summary: `${clause}: etcd ${effect}.`, remedy, outlastsSubject: true };
 }
 
 /** The check at a start ends the process, and raises no alarm. */
@@ -130,7 +100,7 @@ function detect(cluster: Cluster): Draft[] {
       confidence: "likely",
       subject: null,
       summary: `The metrics of ${member.label} show a CORRUPT alarm, under which etcd refuses requests.`,
-      nextSteps: stepsFor({ cluster, ongoing: seen.ongoing }, { subject: null }),
+      remedy: { for: "corruption", subject: null, isProven: false, isUnderAlarm: true },
     }),
   );
   return [...logged, ...measured];

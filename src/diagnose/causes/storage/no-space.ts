@@ -1,7 +1,5 @@
 import type { Member } from "../../../store/selectors/members.ts";
 import { formatBytes, formatPercent, formatSpan } from "../../../text/format.ts";
-import { makeRoom, WHAT_FILLED_IT } from "../../advice/quota.ts";
-import type { Cluster } from "../../cluster.ts";
 import type { MeasuredAlarm } from "../../host/alarms.ts";
 import { measuredAlarms } from "../../host/alarms.ts";
 import { defragInWords } from "../../host/limits.ts";
@@ -17,7 +15,7 @@ function explain({ cluster, lengthMs, ongoing }: Occurrence): Account {
     summary: ongoing
       ? `${quota}: etcd refuses writes until the NOSPACE alarm is disarmed.`
       : `${quota}: etcd refused writes for ${formatSpan(lengthMs)}, until the NOSPACE alarm was disarmed.`,
-    nextSteps: ongoing ? makeRoom(cluster) : [WHAT_FILLED_IT],
+    remedy: { for: "no-space", stage: "full" },
   };
 }
 
@@ -31,7 +29,7 @@ export function measuredEndAfter(member: Member, refusedMs: number): number | un
 
 const endedAt = ({ member, signal }: MemberSignal): number | undefined => measuredEndAfter(member, signal.lastMs);
 
-function measured(cluster: Cluster, alarm: MeasuredAlarm): Draft {
+function measured(alarm: MeasuredAlarm): Draft {
   const { member, startMs, endMs, ongoing, isSeenNow, evidence } = alarm;
   const quota = member.quotaBytes ? `${formatBytes(member.quotaBytes)} quota` : "quota";
   const use =
@@ -39,7 +37,7 @@ function measured(cluster: Cluster, alarm: MeasuredAlarm): Draft {
   const common = { severity: "critical", subject: null, startMs, endMs, ongoing, evidence } as const;
   if (!ongoing) {
     const summary = `The database reached its ${quota}: etcd refused writes for about ${formatSpan(endMs - startMs)}.`;
-    return { ...common, confidence: "likely", summary, nextSteps: [WHAT_FILLED_IT] };
+    return { ...common, confidence: "likely", summary, remedy: { for: "no-space", stage: "full" } };
   }
   return {
     ...common,
@@ -47,7 +45,7 @@ function measured(cluster: Cluster, alarm: MeasuredAlarm): Draft {
     summary: isSeenNow
       ? `The database of ${member.label} ${use ? `is at ${use} of` : "reached"} its ${quota}: etcd refuses writes until there is room and the NOSPACE alarm is disarmed.${defragInWords(member)}`
       : `The database of ${member.label} is back under its ${quota}, but no write has been seen since: the NOSPACE alarm may still stand.`,
-    nextSteps: makeRoom(cluster).slice(isSeenNow ? 0 : -2),
+    remedy: { for: "no-space", stage: isSeenNow ? "full" : "shrunk" },
   };
 }
 
@@ -56,6 +54,6 @@ export const noSpace = defineCause({
   title: "no space",
   detect(cluster) {
     const logged = whenLogged("no-space", { severity: "critical", overAfterMs: null, endedAt, explain })(cluster);
-    return [...logged, ...measuredAlarms(cluster, "NOSPACE", logged).map((alarm) => measured(cluster, alarm))];
+    return [...logged, ...measuredAlarms(cluster, "NOSPACE", logged).map((alarm) => measured(alarm))];
   },
 });

@@ -1,8 +1,5 @@
 import { systemErrorIn } from "../../../parse/messages/system-errors.ts";
 import { formatSpan, MINUTE_MS } from "../../../text/format.ts";
-import { tryPeerPort } from "../../advice/checks.ts";
-import { dataFolderWord, deploymentOf } from "../../advice/deployment.ts";
-import { read } from "../../advice/steps.ts";
 import { subjectById, subjectOf } from "../../cluster.ts";
 import { defineCause } from "../define.ts";
 import type { Account, Occurrence } from "../when-logged.ts";
@@ -21,18 +18,7 @@ function explain({ cluster, member, signal, count, lengthMs }: Occurrence): Acco
     // One failure is a member that was restarted in the middle, and the leader tries again at once.
     severity: count > 1 || reason ? "warning" : "info",
     summary: `${receiver.label} needs a database snapshot${size} to catch up, and ${isSender ? `${member.label} failed to send it` : "failed to store it"} ${times}: ${signal.detail}.`,
-    nextSteps: [
-      read(
-        `On ${receiver.label}, check that there is room for a second copy of the database, and that no liveness probe or memory limit kills etcd while it receives.`,
-        `df -h ${dataFolderWord(deploymentOf(cluster, receiver))}`,
-      ),
-      tryPeerPort(
-        cluster,
-        [receiver],
-        "Check the link to it: its bandwidth, its MTU, and any proxy that cuts long requests.",
-      ),
-      read("A smaller database is sent sooner. If much of it is free, defragment it in a quiet hour."),
-    ],
+    remedy: { for: "snapshot-transfer", receiver },
   };
 }
 

@@ -1,6 +1,5 @@
 import { uniq } from "es-toolkit";
 import { formatSpan, listInWords, MINUTE_MS, plural } from "../../../text/format.ts";
-import { change, read } from "../../advice/steps.ts";
 import { subjectOf } from "../../cluster.ts";
 import { defineCause } from "../define.ts";
 import type { StallCause } from "../slowness/stall.ts";
@@ -19,12 +18,7 @@ function wrongPassword({ member, signal, count, lengthMs }: Occurrence): Account
     reason: "wrong-password",
     severity: count >= MIN_FAILURES ? "warning" : "info",
     summary: `${plural(count, "login")}${signal.subject ? ` as ${signal.subject}` : ""} failed on ${member.label} in ${formatSpan(lengthMs)}: the user or the password is wrong.`,
-    nextSteps: [
-      read(
-        "Find the client that has an old password. etcd does not log its address, so look at who is connected.",
-        "ss -tnp | grep -E '\"(etcd|k3s)'",
-      ),
-    ],
+    remedy: { for: "wrong-password" },
   };
 }
 
@@ -36,12 +30,7 @@ function rejectedToken({ member, signal, count, lengthMs, fillsLog }: Occurrence
     subject: subjectOf(member),
     reason: "token-rejected",
     summary: `${member.label} refused ${plural(count, "token")} in ${formatSpan(lengthMs)}: ${what}.`,
-    nextSteps: [
-      change(
-        "Have the clients log in again, or restart them. A simple token expires after 5 idle minutes, and does not survive a restart.",
-      ),
-      read("With JWT tokens, check that every member has the same keys in --auth-token, and the same time."),
-    ],
+    remedy: { for: "token-rejected" },
   };
 }
 
@@ -62,11 +51,7 @@ const explainsStall: StallCause = (stall) => {
     subject: subjectOf(first.member),
     summary: `${first.member.label} ${slownessInWords(stall)} under logins${users.length > 0 ? ` by ${listInWords(users)}` : ""} (${requestsInWords(stall.whole)}): checking passwords uses up its CPU.`,
     evidence: logins.slice(0, 3).map(tellingLine),
-    nextSteps: [
-      change(
-        "Have that client keep its connection and token, or log in with a certificate. A lower --bcrypt-cost makes each login cheaper.",
-      ),
-    ],
+    remedy: { for: "login-storm" },
   };
 };
 

@@ -1,6 +1,5 @@
 import { parseDuration } from "../../../parse/time/duration.ts";
 import { formatDuration, listInWords, SECOND_MS } from "../../../text/format.ts";
-import { read } from "../../advice/steps.ts";
 import { subjectById, subjectOf } from "../../cluster.ts";
 import { defineCause } from "../define.ts";
 import { type Account, type Occurrence, observersOf, oddOneOut, whenLogged } from "../when-logged.ts";
@@ -33,12 +32,7 @@ function blame(found: Occurrence): Pick<Account, "subject" | "summary"> {
 function explain(found: Occurrence): Account {
   return {
     ...blame(found),
-    nextSteps: [
-      read(
-        "Check time synchronisation on each host. A very slow reply also shows as drift.",
-        "timedatectl; chronyc tracking",
-      ),
-    ],
+    remedy: { for: "clock-drift" },
   };
 }
 

@@ -1,4 +1,5 @@
 import { sumBy, uniq } from "es-toolkit";
+import { stepsOf } from "../../../advice/index.ts";
 import { culpritsInWords } from "../../../diagnose/host/culprits.ts";
 import { impactOf, kubernetesSentences, requestsSentence } from "../../../diagnose/impact.ts";
 import { otherTrouble } from "../../../diagnose/kubernetes/unexplained.ts";
@@ -13,7 +14,7 @@ import { hasClosedPort } from "../../../wording/member-status.ts";
 import { ago, inZone, isCurrent, isHalted, isIncidentCurrent, isStale, tense } from "../../../wording/time.ts";
 import { damageWarning, isBroken, silentQuotaWarning } from "../../../wording/verdict.ts";
 import type { Tone } from "../../components/tones.ts";
-import { didHarm, firstCommand, firstStep, isWarning, leadingFinding } from "../../scene/leading.ts";
+import { didHarm, firstCommand, firstStep, leadingFinding } from "../../scene/leading.ts";
 import { type Scene, slowIn } from "../../scene/scene.ts";
 import { lastSlowMs } from "../../scene/window.ts";
 
@@ -97,7 +98,8 @@ function alsoNow(scene: Scene, found: Finding): string {
 const NO_STEP = "This is over. Its page has the steps, should one still be needed.";
 
 function incidentHeadline(scene: Scene, found: Finding): Headline {
-  const { kind, subject, severity, summary, nextSteps } = found;
+  const { kind, subject, severity, summary } = found;
+  const nextSteps = stepsOf(found);
   const isOver = !found.ongoing && isFollowing(scene);
   const needsNoStep = isMended(scene, found);
   const step = needsNoStep ? undefined : firstStep(found);
@@ -127,7 +129,11 @@ function incidentHeadline(scene: Scene, found: Finding): Headline {
       tone: isDestructive ? "failure" : "bold",
     },
     { label: "$", text: command?.text ?? "", tone: "accent" },
-    { label: "Avoid", text: isOver ? "" : (nextSteps.find(isWarning)?.advice ?? ""), tone: "warning" },
+    {
+      label: "Avoid",
+      text: isOver ? "" : (nextSteps.find(({ isWarning }) => isWarning)?.advice ?? ""),
+      tone: "warning",
+    },
   ];
   return {
     level:

@@ -1,10 +1,11 @@
 import { uniq } from "es-toolkit";
-import { shellWord } from "../../text/safe.ts";
-import type { Cluster } from "../cluster.ts";
-import type { NextStep, Subject } from "../types.ts";
-import { clientUrlOf } from "./addresses.ts";
+import type { Cluster } from "../diagnose/cluster.ts";
+import { clientUrlOf } from "../diagnose/members/addresses.ts";
+import type { Subject } from "../diagnose/types.ts";
+import { shellWord } from "../text/safe.ts";
 import type { Deployment } from "./deployment.ts";
 import { crictlOf, deploymentOf } from "./deployment.ts";
+import type { NextStep } from "./steps.ts";
 
 /** etcd needs a peer certificate to work as a client too, which its server certificate need not. */
 function tlsFlags({ settings }: Deployment): string[] {
@@ -57,7 +58,7 @@ function etcdctlNeeds({ kind, settings }: Deployment): string {
 
 /** Says, in the first step that runs etcdctl, what that needs here. */
 export function withEtcdctlNeeds(cluster: Pick<Cluster, "members">, steps: readonly NextStep[]): readonly NextStep[] {
-  const first = steps.find(({ command }) => command?.includes("etcdctl "));
+  const first = steps.find(({ runsEtcdctl }) => runsEtcdctl);
   const needs = first && etcdctlNeeds(deploymentOf(cluster, null));
   return needs ? steps.map((step) => (step === first ? { ...step, advice: `${step.advice} ${needs}` } : step)) : steps;
 }

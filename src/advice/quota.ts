@@ -1,9 +1,9 @@
-import type { Cluster } from "../cluster.ts";
-import type { NextStep } from "../types.ts";
-import { everyMember } from "./addresses.ts";
+import type { Cluster } from "../diagnose/cluster.ts";
+import { everyMember } from "../diagnose/members/addresses.ts";
 import { deploymentOf } from "./deployment.ts";
 import { etcdctl, revisions } from "./etcdctl.ts";
-import { change, read } from "./steps.ts";
+import type { NextStep } from "./steps.ts";
+import { change, read, withEtcdctl } from "./steps.ts";
 
 export const WHAT_FILLED_IT = read(
   "Find what filled it: old revisions, if nothing compacts them (--auto-compaction-retention), or too many objects. If it is all in use, delete some or raise --quota-backend-bytes.",
@@ -24,7 +24,11 @@ export function makeRoom(cluster: Cluster): NextStep[] {
       "Shrink the file on every member, as the quota counts the file. This takes one at a time, and blocks each meanwhile.",
       `${each} --command-timeout=5m`,
     ),
-    change("Let writes in again.", `${one} alarm disarm`),
-    WHAT_FILLED_IT,
-  ];
+  ].map(withEtcdctl);
+}
+
+export function disarmAlarms(cluster: Cluster): NextStep {
+  return withEtcdctl(
+    change("Let writes in again.", `${etcdctl(cluster, everyMember(cluster).slice(0, 1))} alarm disarm`),
+  );
 }

@@ -1,12 +1,13 @@
-import { shellWord } from "../../text/safe.ts";
-import type { Cluster } from "../cluster.ts";
-import type { NextStep, Subject } from "../types.ts";
-import { everyOther, peerUrlOf } from "./addresses.ts";
+import type { Cluster } from "../diagnose/cluster.ts";
+import { everyOther, peerUrlOf } from "../diagnose/members/addresses.ts";
+import type { Subject } from "../diagnose/types.ts";
+import { shellWord } from "../text/safe.ts";
 import { checkMembers } from "./checks.ts";
 import type { Deployment, DeploymentKind } from "./deployment.ts";
 import { crictlOf, dataFolderWord, deploymentOf } from "./deployment.ts";
 import { etcdctl } from "./etcdctl.ts";
-import { change, destructive, keepCopy, pathWord, read } from "./steps.ts";
+import type { NextStep } from "./steps.ts";
+import { change, destructive, keepCopy, pathWord, read, withEtcdctl } from "./steps.ts";
 
 /** The steps that replace a member's data. Each sequence keeps a copy before it removes anything. */
 
@@ -99,7 +100,7 @@ export function replaceMember(
       ? read(`${check} answer, with no error but the alarm.`, `${ctl} endpoint status -w table`)
       : read(`${check} are healthy.`, `${ctl} endpoint health`),
     saveSnapshot(cluster, healthy),
-  ];
+  ].map(withEtcdctl);
   const managed = MANAGED[deployment.kind];
   if (managed) return [...preparation, destructive(`Replace ${label}. ${managed}`)];
   const peerUrl = peerUrlOf(cluster, subject);

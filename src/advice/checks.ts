@@ -1,12 +1,13 @@
 import { uniq } from "es-toolkit";
-import { shellWord } from "../../text/safe.ts";
-import type { Cluster } from "../cluster.ts";
-import type { NextStep, Subject } from "../types.ts";
-import { everyMember, everyOther, hostAndPort, peerUrlOf } from "./addresses.ts";
+import type { Cluster } from "../diagnose/cluster.ts";
+import { everyMember, everyOther, hostAndPort, peerUrlOf } from "../diagnose/members/addresses.ts";
+import type { Subject } from "../diagnose/types.ts";
+import { shellWord } from "../text/safe.ts";
 import type { Deployment } from "./deployment.ts";
 import { crictlOf, unitOf } from "./deployment.ts";
 import { etcdctl } from "./etcdctl.ts";
-import { read } from "./steps.ts";
+import type { NextStep } from "./steps.ts";
+import { read, withEtcdctl } from "./steps.ts";
 
 /** Steps that several causes share. None of them changes anything. */
 
@@ -27,17 +28,21 @@ export function readAllLogs(
 
 /** `--cluster` and `member list` need a quorum, which a list of endpoints does not. */
 export function checkMembers(cluster: Cluster): NextStep {
-  return read(
-    "See which members answer, and whom each follows.",
-    `${etcdctl(cluster, everyMember(cluster))} endpoint status -w table`,
+  return withEtcdctl(
+    read(
+      "See which members answer, and whom each follows.",
+      `${etcdctl(cluster, everyMember(cluster))} endpoint status -w table`,
+    ),
   );
 }
 
 /** Asks the others, as the member in trouble may not answer. */
 export function listMembers(cluster: Cluster, troubled: Subject, advice: string): NextStep {
-  return read(
-    `On a healthy member's host, ${advice}`,
-    `${etcdctl(cluster, everyOther(cluster, troubled))} member list -w table`,
+  return withEtcdctl(
+    read(
+      `On a healthy member's host, ${advice}`,
+      `${etcdctl(cluster, everyOther(cluster, troubled))} member list -w table`,
+    ),
   );
 }
 

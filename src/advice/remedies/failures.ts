@@ -1,18 +1,16 @@
+import type { Cluster } from "../../diagnose/cluster.ts";
+import { everyOther } from "../../diagnose/members/addresses.ts";
+import type { FailureReason } from "../../diagnose/remedies/failure-reasons.ts";
+import { isRemoved } from "../../diagnose/removed-members.ts";
+import type { Subject } from "../../diagnose/types.ts";
 import { isFailure, wasServing } from "../../store/process/runs.ts";
-import type { Member } from "../../store/selectors/members.ts";
 import { leaderTermsOf } from "../../store/selectors/members.ts";
-import type { Cluster } from "../cluster.ts";
-import { subjectOf } from "../cluster.ts";
-import { isRemoved } from "../removed-members.ts";
-import type { Draft, NextStep, Subject } from "../types.ts";
-import { everyOther } from "./addresses.ts";
-import { checkOomKiller, checkProcess, listMembers, readAllLogs, searchKernelLog, tryPeerPort } from "./checks.ts";
-import type { Deployment } from "./deployment.ts";
-import { dataFolderWord, deploymentOf, flagPlace } from "./deployment.ts";
-import type { FailureReason } from "./failure-reasons.ts";
-import { failureReason } from "./failure-reasons.ts";
-import { copyDataFolder, replaceMember, restoreFromBackup } from "./recovery.ts";
-import { change, pathWord, read } from "./steps.ts";
+import { checkOomKiller, checkProcess, listMembers, readAllLogs, searchKernelLog, tryPeerPort } from "../checks.ts";
+import type { Deployment } from "../deployment.ts";
+import { dataFolderWord, flagPlace } from "../deployment.ts";
+import { copyDataFolder, replaceMember, restoreFromBackup } from "../recovery.ts";
+import type { NextStep } from "../steps.ts";
+import { change, pathWord, read } from "../steps.ts";
 
 /** A member's fatal error, or one that it lived through. */
 export interface Failure {
@@ -40,6 +38,10 @@ function folderWord({ deployment, error }: Failure): string {
 
 const DISK_ERRORS = "i/o error|ext4|xfs|remount";
 const KEEP_DATA = "Nothing shows that its data is damaged: leave the data folder as it is.";
+
+export const MORE_MEMORY = change(
+  `Give etcd more memory, or raise its limit (the container's, MemoryMax, or ulimit -v), and start it again. Large lists, many watchers and a large database all take memory. ${KEEP_DATA}`,
+);
 
 function checkDisk(advice: string): NextStep {
   return read(advice, searchKernelLog(DISK_ERRORS));
@@ -135,12 +137,7 @@ const STEPS: Readonly<Record<FailureReason, (failure: Failure) => NextStep[]>> =
       `Raise the limit on open files to 65536 or more (LimitNOFILE in a unit, ulimit -n in a shell), and restart etcd. ${KEEP_DATA}`,
     ),
   ],
-  "out-of-memory": ({ deployment }) => [
-    checkOomKiller(deployment.label),
-    change(
-      `Give etcd more memory, or raise its limit (the container's, MemoryMax, or ulimit -v), and start it again. Large lists, many watchers and a large database all take memory. ${KEEP_DATA}`,
-    ),
-  ],
+  "out-of-memory": ({ deployment }) => [checkOomKiller(deployment.label), MORE_MEMORY],
   "unfit-volume": (failure) => [
     read(
       "etcd needs file locks, mmap and fsync. See what kind of file system this is.",
@@ -278,25 +275,4 @@ export function stepsForFailure(reason: FailureReason | null, failure: Failure):
     checkProcess(failure.deployment),
     read(KEEP_DATA),
   ];
-}
-
-/** The reason for an error of this member's, and what to do about it. */
-export function adviceOnError(
-  cluster: Cluster,
-  member: Member,
-  error: string,
-  ongoing: boolean,
-): Pick<Draft, "reason" | "nextSteps"> {
-  const reason = failureReason(error);
-  const subject = subjectOf(member);
-  return {
-    reason,
-    nextSteps: stepsForFailure(reason, {
-      cluster,
-      subject,
-      deployment: deploymentOf(cluster, subject),
-      error,
-      ongoing,
-    }),
-  };
 }

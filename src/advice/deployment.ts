@@ -1,9 +1,9 @@
-import type { Settings } from "../../parse/facts.ts";
-import type { Member } from "../../store/selectors/members.ts";
-import { settingsOf } from "../../store/selectors/settings.ts";
-import type { Cluster } from "../cluster.ts";
-import { subjectOf } from "../cluster.ts";
-import type { Subject } from "../types.ts";
+import type { Cluster } from "../diagnose/cluster.ts";
+import { subjectOf } from "../diagnose/cluster.ts";
+import type { Subject } from "../diagnose/types.ts";
+import type { Settings } from "../parse/facts.ts";
+import type { Member } from "../store/selectors/members.ts";
+import { settingsOf } from "../store/selectors/settings.ts";
 import { pathWord } from "./steps.ts";
 
 export type DeploymentKind = "kubeadm" | "k3s" | "rke2" | "openshift" | "systemd" | "container" | "unknown";
