@@ -1,4 +1,5 @@
 import type { LeaseDeadline } from "../../diagnose/impact.ts";
+import type { Status } from "../../diagnose/status.ts";
 import type { SourceStatus } from "../../sources/source.ts";
 import { tallyKeyOf } from "../../store/requests/keys.ts";
 import { endOf, type SlowRequest } from "../../store/requests/request.ts";
@@ -8,6 +9,7 @@ import { formatBytes, formatDuration, formatIso } from "../../text/format.ts";
 import { printable, printableJson } from "../../text/safe.ts";
 import { describeEvent } from "../../wording/events.ts";
 import { findingJson, roundMs } from "../json.ts";
+import { statusJson } from "../measured.ts";
 import type { IncidentChange } from "./incident-tracker.ts";
 
 /** One line of output for each thing that happens. */
@@ -15,6 +17,7 @@ export interface LineFormat {
   request(stream: Stream, request: SlowRequest): string;
   event(stream: Stream, item: TimelineEvent): string;
   incident(change: IncidentChange): string;
+  status(atMs: number, status: Status): string;
   source(name: string, status: SourceStatus | { readonly state: "metrics" | "note"; readonly message: string }): string;
 }
 
@@ -56,6 +59,7 @@ export const plainLines: LineFormat = {
       "incident",
       `#${id} ${change}: ${finding.severity.toUpperCase()} ${finding.kind.title}: ${finding.summary}`,
     ),
+  status: (atMs, { state, summary }) => plainLine(atMs, "cluster", "status", `${state.toUpperCase()}: ${summary}`),
   source: (name, status) => printable(`-- ${sourceMessage(name, status)}`),
 };
 
@@ -91,6 +95,7 @@ export function jsonLines(deadline: LeaseDeadline): LineFormat {
     },
     incident: ({ id, change, finding }) =>
       printableJson({ type: "incident", id, change, ...findingJson(finding, deadline) }),
+    status: (atMs, status) => printableJson({ type: "status", time: formatIso(atMs), ...statusJson(status) }),
     source: (name, status) =>
       printableJson({ type: "source", source: name, state: status.state, message: sourceMessage(name, status) }),
   };

@@ -1,3 +1,4 @@
+import type { Diagnosis } from "../../diagnose/diagnose.ts";
 import type { Session, Snapshot } from "../../playback/session.ts";
 import type { Observer } from "../../store/reducer.ts";
 import type { SlowRequest } from "../../store/requests/request.ts";
@@ -88,6 +89,16 @@ export class StreamPrinter implements Observer {
       const line = this.format.incident(change);
       this.queue(() => line, null);
     }
+    if (diagnosis.members.length > 0) this.noteStatus(diagnosis);
+  }
+
+  /** The summary holds durations, which change every second, so only the state and the counts make a new line. */
+  private noteStatus({ status, nowMs }: Diagnosis): void {
+    const gist = [status.state, status.voters, status.votersUp, status.canLose].join();
+    if (gist === this.said.get("status")) return;
+    this.said.set("status", gist);
+    const line = this.format.status(nowMs, status);
+    this.queue(() => line, null);
   }
 
   private sayOnce(topic: string, line: string): void {
