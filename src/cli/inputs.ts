@@ -38,7 +38,7 @@ export interface Inputs {
   readonly isCapture: boolean;
   /** For each `--ssh` host that could not be reached, its name and why. */
   readonly downHosts: readonly string[];
-  /** Their logs are among `captures`, but not among `sources`. */
+  /** All that they hold is among `captures`, but not among `sources`. */
   readonly recordings: readonly Recording[];
   readonly targets: readonly Target<ProbeId>[];
   sources(): Source[];
@@ -150,10 +150,11 @@ export async function openInputs(args: readonly string[], options: Options, foll
       ...opened.map(({ name, input }) => new PipeSource(name, input)),
     ],
     async captures(patient) {
-      const captures = recordings.flatMap(({ logs }) => logs);
+      const captures: Capture[] = [];
       for (const host of hosts) captures.push(...(await host.captures()));
       for (const { name, input } of opened) captures.push(await pipeCapture(name, input, patient));
-      return captures;
+      if (recordings.length === 0) return captures;
+      return (await import("../playback/recording/merge.ts")).mergeRecordings(recordings, captures);
     },
   };
 }

@@ -19,6 +19,8 @@ export interface LineEvent<Of extends Fact = Fact> {
   readonly atMs: number;
   readonly stream: StreamRef;
   readonly line: LineRef;
+  /** The text before it was clipped for `line`, if it was. A recording needs all of it. */
+  readonly wholeText?: string;
   /** zap's name for it, or empty. */
   readonly level: string;
   /** Not yet masked or clipped. */
@@ -37,6 +39,8 @@ export interface KubernetesEvent {
   /** The node or `--ssh` host that it ran on, if anything names it. */
   readonly node: string | null;
   readonly line: LineRef;
+  /** As in `LineEvent`. */
+  readonly wholeText?: string;
   readonly fact: KubernetesFact;
 }
 

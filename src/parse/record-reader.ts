@@ -1,10 +1,10 @@
 import type { LogFile } from "../sources/source.ts";
 import { componentNamed } from "../text/kubernetes-components.ts";
-import { clip } from "../text/safe.ts";
 import { type InputCounts, type LineEvent, noCounts } from "./events.ts";
 import { klogHeader } from "./formats/klog.ts";
 import type { LogRecord } from "./formats/record.ts";
 import type { KubernetesReader } from "./kubernetes/reader.ts";
+import { lineEvent } from "./line-event.ts";
 import type { Line } from "./lines/line.ts";
 import { type Reading, readMessage } from "./messages/index.ts";
 import { lineTime } from "./time/line-time.ts";
@@ -32,9 +32,6 @@ export interface RecordReaderState {
   inCrashText: boolean;
   sawOtherProgram: boolean;
 }
-
-/** Enough for every line that etcd writes but a stack trace or a transaction of many keys. */
-const MAX_KEPT_LENGTH = 4096;
 
 export function newRecordReaderState(): RecordReaderState {
   return {
@@ -158,7 +155,7 @@ export class RecordReader {
     this.emitLine(line, record, reading, prefix, writer);
   }
 
-  private emitLine(line: Line, record: LogRecord, { fact, details }: Reading, prefix: string, writer: Writer): void {
+  private emitLine(line: Line, record: LogRecord, reading: Reading, prefix: string, writer: Writer): void {
     const { notes } = this.state;
     const atMs = lineTime(
       writer.clock,
@@ -172,24 +169,7 @@ export class RecordReader {
       notes.add("A section that repeats an earlier one was read once.");
       return;
     }
-    // Up to 3.6 each trace has a message of its own, and so escapes the sampler.
-    const isSampled = record.format === "zap" && fact.kind !== "other" && !record.message.startsWith("trace[");
-    this.emit({
-      type: "line",
-      atMs,
-      stream: writer.stream,
-      line: {
-        source: this.file.name,
-        line: line.number,
-        offset: line.offset,
-        text: clip(record.text, MAX_KEPT_LENGTH),
-      },
-      level: record.level,
-      message: record.message,
-      // A key sliced from a huge line would keep all of that line in memory.
-      fact: line.text.length > MAX_KEPT_LENGTH ? structuredClone(fact) : fact,
-      details,
-      sampledAs: isSampled ? record.message : null,
-    });
+    const place = { source: this.file.name, line: line.number, offset: line.offset, text: line.text };
+    this.emit(lineEvent(record, reading, atMs, writer.stream, place));
   }
 }

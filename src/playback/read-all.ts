@@ -7,6 +7,7 @@ import { writeAll } from "../sources/pipe.ts";
 import type { Source } from "../sources/source.ts";
 import type { State, TimeRange } from "../store/state.ts";
 import { formatDateTime, listInWords, MINUTE_MS, plural } from "../text/format.ts";
+import { type PlayedEvent, parserFor } from "./recording/events.ts";
 
 /** A host that drops out may be the very outage that is being looked at, so the others are read without it. */
 export async function readSources(sources: readonly Source[], emit: (event: ParseEvent) => void): Promise<void> {
@@ -22,10 +23,15 @@ export async function readSources(sources: readonly Source[], emit: (event: Pars
   }
 }
 
-export async function readCaptures(captures: readonly Capture[], emit: (event: ParseEvent) => void): Promise<void> {
+/** A recording's replies after `untilMs` are left out. */
+export async function readCaptures(
+  captures: readonly Capture[],
+  emit: (event: PlayedEvent) => void,
+  untilMs: number | null = null,
+): Promise<void> {
   // Only etcd's lines must come oldest first.
   for (const capture of sortBy(captures, [({ log, place = 0 }) => (log.program ? place : 0)]))
-    await writeAll(capture.chunks(0), new FileParser(capture.log, emit));
+    await writeAll(capture.chunks(0), parserFor(capture, emit, untilMs));
 }
 
 const WHERE =

@@ -1,10 +1,9 @@
 import { Readable } from "node:stream";
 import { FileParser } from "../../src/parse/file-parser.ts";
 import { readCaptures } from "../../src/playback/read-all.ts";
-import { eventSink } from "../../src/playback/recording/events.ts";
 import { readRecording } from "../../src/playback/recording/read.ts";
 import { Recorder } from "../../src/playback/recording/recorder.ts";
-import { pipeLog, writeAll } from "../../src/sources/pipe.ts";
+import { pipeLog } from "../../src/sources/pipe.ts";
 import { reduce } from "../../src/store/reducer.ts";
 import { newState } from "../../src/store/state.ts";
 import { reportOf } from "../diagnose/diagnosing.ts";
@@ -24,7 +23,10 @@ export function inMemory({ failsAfter = Number.POSITIVE_INFINITY, maxBytes = und
 export async function record(chunks, log = pipeLog("etcd.log")) {
   const { recorder, bytes } = inMemory();
   const state = newState();
-  const sink = recorder.tee(log, new FileParser(log, (event) => reduce(state, event)));
+  const sink = new FileParser(log, (event) => {
+    recorder.parsed(event, log.stream);
+    reduce(state, event);
+  });
   for (const chunk of chunks) sink.write(Buffer.from(chunk));
   sink.end();
   await recorder.close(0);
@@ -35,7 +37,11 @@ export async function reportOnRecording(bytes) {
   const { logs, events } = await readRecording("test.rec.gz", Readable.from([bytes]));
   const state = newState();
   const emit = (event) => reduce(state, event);
-  await readCaptures(logs, emit);
-  await writeAll(events.chunks(0), eventSink(emit, null));
+  await readCaptures([...logs, events], emit);
   return reportOf(state);
+}
+
+/** A parser whose events go to the recorder. */
+export function recordingParser(recorder, log = pipeLog("etcd.log")) {
+  return new FileParser(log, (event) => recorder.parsed(event, log.stream));
 }

@@ -11,7 +11,7 @@ import { fixture, readFixture, tempFolder, writeFile } from "../helpers/files.ts
 import { line, logOf, running, START_MS, slowFsync, timeAt } from "../helpers/lines.ts";
 import { until } from "../helpers/until.ts";
 import { replyWithFsyncs, serve } from "../metrics/replies.ts";
-import { inMemory, record, reportOnRecording } from "./recorded.ts";
+import { inMemory, record, recordingParser, reportOnRecording } from "./recorded.ts";
 
 const story = ({ members, incidents, input }) => ({
   members,
@@ -19,7 +19,6 @@ const story = ({ members, incidents, input }) => ({
   lines: input.lines,
   damaged: input.damagedLines,
 });
-const NO_SINK = { write() {}, rest() {}, cut() {}, end() {} };
 
 test.for([
   ...readdirSync(fixture("shapes"))
@@ -55,8 +54,19 @@ describe("no secret is stored", () => {
     ["a logrus message", `time="${timeAt(0)}" level=info msg=${JSON.stringify(record1)} component=etcd`],
     [
       "an audit event's body",
-      JSON.stringify({ kind: "Event", requestObject: { data: { key: "hunter2" } }, verb: "create" }),
+      JSON.stringify({
+        apiVersion: "audit.k8s.io/v1",
+        stage: "ResponseComplete",
+        requestURI: "/api/v1/namespaces/a/secrets",
+        verb: "create",
+        requestObject: { data: { key: "hunter2" } },
+        requestReceivedTimestamp: timeAt(0),
+        stageTimestamp: timeAt(1),
+      }),
     ],
+    ["a CSV export", `time,message\n${timeAt(0)},"${record1.replaceAll('"', '""')}"`],
+    ["a line that a terminal wrapped", record1.match(/.{1,40}/g).join("\n")],
+    ["another program's line", `Mar  4 10:15:00 cp1 etcd[1]: ${record1}\nMar  4 10:15:01 cp1 sh[2]: + login hunter2`],
   ])("in %s", async ([, text]) => {
     const stored = gunzipSync((await record([...`${text}\n`])).bytes).toString();
     expect(stored).toMatch(/authenticated a user|verb/);
@@ -76,13 +86,26 @@ test("the bytes that repeat another file are left out, and the lines keep their 
   });
 });
 
+test.for(["/app/secret=db", "/app/password=x y", "/app/session:token:", "/app/value:", "/a/Bearer b", "/a&lt;b"])(
+  "the key %s is recorded as it is",
+  async (key) => {
+    const { bytes, live } = await record([
+      logOf(
+        line({ level: "warn", msg: "apply request took too long", took: "2s", request: `key:"${key}" ` }),
+        line({ second: 9, msg: "trace[1] range", duration: "3s", detail: `{range_begin:${key}; range_end:; }` }),
+      ),
+    ]);
+    expect(live.members[0].worstKeys).toMatchObject([{ key, count: 2 }]);
+    expect(story(await reportOnRecording(bytes))).toEqual(story(live));
+  },
+);
+
 test.for([
-  [{ failsAfter: 20_000 }, /its disk is full/],
-  [{ maxBytes: 20_000 }, /its limit of 20kB/],
-])("%j stops the recording with a notice, and what came before opens", async ([limits, notice]) => {
+  [{ failsAfter: 20_000 }, /its disk is full/, "ends early"],
+  [{ maxBytes: 20_000 }, /its limit of 20kB/, "reached its limit"],
+])("%j stops the recording with a notice, and what came before opens", async ([limits, notice, note]) => {
   const { recorder, bytes } = inMemory(limits);
-  let passedOn = 0;
-  const sink = recorder.tee(pipeLog("etcd.log"), { ...NO_SINK, write: () => passedOn++ });
+  const sink = recordingParser(recorder);
   for (let second = 1; second <= 40; second++) {
     sink.write(
       Buffer.from(
@@ -93,11 +116,11 @@ test.for([
     await sleep(2);
   }
   await recorder.close(START_MS);
-  expect([passedOn, recorder.notices]).toEqual([40, [expect.stringMatching(notice)]]);
+  expect(recorder.notices).toEqual([expect.stringMatching(notice)]);
   expect(bytes().length).toBeLessThanOrEqual(20_000);
   const { members, input } = await reportOnRecording(bytes());
   expect(members[0].slowFsyncs.count).toBeGreaterThan(0);
-  expect(input.notes.join()).toContain("ends early");
+  expect(input.notes.join()).toContain(note);
 });
 
 describe("watch --record", () => {
@@ -165,9 +188,13 @@ test("a history longer than the backlog may be is compressed without waiting for
   });
   const output = { writeFile: (chunk) => awake.then(() => chunks.push(chunk)), close: async () => {} };
   const recorder = new Recorder("test.rec", output);
-  const sink = recorder.tee(pipeLog("etcd.log"), { write() {}, end() {} });
-  const megabyte = Buffer.from(`${"#".repeat(99_999)}\n`.repeat(10));
-  for (let count = 0; count < 160; count++) await sleep(0, sink.write(megabyte));
+  const sink = recordingParser(recorder);
+  const megabyte = Buffer.from(logOf(line({ msg: "#".repeat(100_000) })).repeat(10));
+  for (let count = 0; count < 160; count++) {
+    sink.write(megabyte);
+    sink.rest(false);
+    await sleep(0);
+  }
   wake();
   await recorder.close(0);
   expect(recorder.notices).toEqual([]);
@@ -177,11 +204,11 @@ test("a history longer than the backlog may be is compressed without waiting for
 test("a newer version is refused", () => {
   const path = writeFile(
     join(tempFolder(), "new.gz"),
-    gzipSync('{"format":"etcdscope-recording","version":2}\n{"type":"x"}\n'),
+    gzipSync('{"format":"etcdscope-recording","version":99}\n{"type":"x"}\n'),
   );
   expect(run(["report", path])).toMatchObject({
     status: 2,
-    stderr: expect.stringMatching(/version 2.*use a newer etcdscope/),
+    stderr: expect.stringMatching(/version 99.*use a newer etcdscope/),
   });
 });
 
@@ -204,4 +231,29 @@ test("a recording is never taken for a log", () => {
   const refusal = { status: 2, stderr: expect.stringContaining("is a recording") };
   expect(run(["report", folder])).toMatchObject(refusal);
   expect(run(["watch"], { input })).toMatchObject(refusal);
+});
+
+describe("each line counts once", () => {
+  const lines = [...running(), ...Array.from({ length: 30 }, (_, at) => slowFsync({ second: 5 + at, tookMs: 1200 }))];
+  async function reportOnParts(...parts) {
+    const folder = tempFolder();
+    const paths = [];
+    for (const [kind, from, to] of parts) {
+      const text = logOf(lines.slice(from, to));
+      paths.push(
+        writeFile(join(folder, `${paths.length}.${kind}`), kind === "rec" ? (await record([text])).bytes : text),
+      );
+    }
+    const { members, input } = reportOn(paths);
+    return [members.map(({ slowFsyncs }) => slowFsyncs.count), input.lines];
+  }
+  test.for([
+    ["a recording and the same log", ["rec", 0], ["txt", 0]],
+    ["a recording and a log that goes on", ["rec", 0, -10], ["txt", -20]],
+    ["a recording within a log", ["rec", -20, -10], ["txt", 0]],
+    ["a recording that goes on from a log", ["rec", -20], ["txt", 0, -19]],
+    ["three recordings that overlap", ["rec", -8], ["rec", 0, -15], ["rec", -20, -5]],
+  ])("in %s", async ([, ...parts]) => {
+    expect(await reportOnParts(...parts)).toEqual([[30], lines.length]);
+  });
 });

@@ -14,11 +14,10 @@ export async function replay(args: readonly string[], options: Options): Promise
   const captures = await inputs.captures(hasSpan(options));
   const { recordings } = inputs;
   const range = await rangeInCaptures(options, captures, recordings);
-  const all = [...captures, ...recordings.map(({ events }) => events)];
   const speed = options.speed ?? DEFAULT_SPEED;
   return present(
     inputs.name,
     options,
-    (observer) => new ReplaySession(inputs.name, all, speed, range, observer, recordings[0]?.startMs),
+    (observer) => new ReplaySession(inputs.name, captures, speed, range, observer, recordings[0]?.startMs),
   );
 }

@@ -1,3 +1,4 @@
+import { omit } from "es-toolkit";
 import { redact } from "../../text/redact.ts";
 import { clip, detach } from "../../text/safe.ts";
 import { parseJson } from "../formats/json.ts";
@@ -49,8 +50,19 @@ interface AuditEvent {
   readonly objectRef?: { readonly name?: unknown } | null;
 }
 
-/** Null for nearly every event, which is told without parsing it. `atMs` is when the call ended. */
-export function readAuditEvent(text: string): { readonly atMs: number; readonly fact: CallFact } | null {
+/** At the Request level an event holds whole objects, Secrets among them, and its annotations hold webhooks' patches. */
+const STORED_DATA = ["requestObject", "responseObject", "responseStatus", "annotations"] as const;
+
+export interface AuditedCall {
+  /** When the call ended. */
+  readonly atMs: number;
+  readonly fact: CallFact;
+  /** The event without the data that it carried, to quote and to record. */
+  readonly text: string;
+}
+
+/** Null for nearly every event, which is told without parsing it. */
+export function readAuditEvent(text: string): AuditedCall | null {
   if (!AUDITED_VERB.test(text) || !text.includes('"ResponseComplete"')) return null;
   const atMs = parseTimestamp(ENDED.exec(text)?.[1] ?? "");
   const durationMs = atMs - parseTimestamp(RECEIVED.exec(text)?.[1] ?? "");
@@ -73,5 +85,5 @@ export function readAuditEvent(text: string): { readonly atMs: number; readonly 
     isPaged: /[?&]limit=[1-9]/.test(url),
     durationMs,
   };
-  return { atMs, fact };
+  return { atMs, fact, text: JSON.stringify(omit(event as Record<string, unknown>, STORED_DATA)) };
 }

@@ -3,7 +3,7 @@ import type { KnownClock, LogFile } from "../../sources/source.ts";
 import { NO_TIME } from "../../text/format.ts";
 import { componentNamed, type OtherProgram } from "../../text/kubernetes-components.ts";
 import { clip, detach } from "../../text/safe.ts";
-import type { KubernetesEvent } from "../events.ts";
+import type { KubernetesEvent, LineRef } from "../events.ts";
 import { type KlogHeader, klogHeader, klogTime } from "../formats/klog.ts";
 import type { Line } from "../lines/line.ts";
 import { parseEpoch, parseTimestamp } from "../time/timestamp.ts";
@@ -157,7 +157,7 @@ export class KubernetesReader {
     if (/^\s*(?:\[\s*\{|[[{]\s*$)/.test(text))
       this.notes.add(`${this.file.name} is not one audit event to a line, and names no client; convert it with jq -c.`);
     const call = readAuditEvent(text);
-    if (call) this.emit(this.eventOf(line, text, call.atMs, "kube-apiserver", null, call.fact));
+    if (call) this.emit(this.eventOf(line, call.text, call.atMs, "kube-apiserver", null, call.fact));
   }
 
   private readRow(
@@ -197,7 +197,36 @@ export class KubernetesReader {
     fact: KubernetesFact,
   ): KubernetesEvent {
     const { name: source, stream } = this.file;
-    const ref = { source, line: line.number, offset: line.offset, text: detach(clip(text, MAX_KEPT_LENGTH)) };
-    return { type: "kubernetes", atMs, component, node: node ?? stream.host, line: ref, fact };
+    return kubernetesEvent(
+      { source, line: line.number, offset: line.offset, text },
+      atMs,
+      component,
+      node ?? stream.host,
+      fact,
+    );
   }
+}
+
+function kubernetesEvent(
+  whole: LineRef,
+  atMs: number,
+  component: Sufferer,
+  node: string | null,
+  fact: KubernetesFact,
+): KubernetesEvent {
+  const line = { ...whole, text: detach(clip(whole.text, MAX_KEPT_LENGTH)) };
+  const wholeText = whole.text.length > MAX_KEPT_LENGTH ? whole.text.slice(0, MAX_READ_LENGTH) : undefined;
+  return { type: "kubernetes", atMs, component, node, line, wholeText, fact };
+}
+
+/** Reads a recorded line afresh. Null if no row reads it any more. */
+export function rereadKubernetesLine(
+  line: LineRef,
+  atMs: number,
+  component: Sufferer,
+  node: string | null,
+): KubernetesEvent | null {
+  const { text } = line;
+  const fact = isAuditEvent(text) ? readAuditEvent(text)?.fact : rowFor(text)?.fact(text, component);
+  return fact ? kubernetesEvent(line, atMs, component, node, fact) : null;
 }

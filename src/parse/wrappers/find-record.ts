@@ -52,6 +52,8 @@ const ENTITIES: Readonly<Record<string, string>> = {
   "&amp;": "&",
 };
 const ENTITY = /&#?\w{2,4};/g;
+/** A key may hold `&lt;` itself, so only the rest of a line shows whether it was written for a web page. */
+const KEY = /(?:key|range_begin|range_end):(?:\\*"[^"]{0,2000}"|[^"]{0,2000}?; (?=range_end:|req_size:|response_|\}))/g;
 const CLIPPED_FIELD = /"(?:ts|logger|caller|msg)":"/;
 
 function textRecord(opening: Partial<Record<string, string>>, payload: string): LogRecord | null {
@@ -155,7 +157,8 @@ function withoutColours(text: string): string {
 /** A copy from a web page has no-break spaces, and may have HTML's names for some characters. */
 function asTyped(line: string): string {
   const text = line.includes("\u00a0") ? line.replaceAll("\u00a0", " ") : line;
-  return text.includes("&") && !/[<>]/.test(text) ? text.replace(ENTITY, (name) => ENTITIES[name] ?? name) : text;
+  const isHtml = text.includes("&") && !/[<>]/.test(text) && text.replace(KEY, "").includes("&");
+  return isHtml ? text.replace(ENTITY, (name) => ENTITIES[name] ?? name) : text;
 }
 
 /** A line as its program wrote it. grep puts its colours inside the record. */

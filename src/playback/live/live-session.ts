@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { noCounts } from "../../parse/events.ts";
 import { FileParser } from "../../parse/file-parser.ts";
 import type { ClockEvent, ProbeEvent, ProbeId } from "../../probes/index.ts";
 import type { Target } from "../../probes/types.ts";
@@ -95,7 +96,7 @@ export class LiveSession extends Session {
     } finally {
       clearInterval(ticker);
       stop();
-      await this.plan.recorder?.close(this.clock().atMs);
+      await this.closeRecording();
       this.changed();
     }
   }
@@ -115,6 +116,12 @@ export class LiveSession extends Session {
       const folder = member.host?.latest?.sample.dataDir ?? settingsOf(member)["data-dir"];
       if (folder && member.streams.at(-1)?.ref.host === null) void recorder.warnIfOn(folder);
     }
+  }
+
+  private async closeRecording(): Promise<void> {
+    const { recorder } = this.plan;
+    await recorder?.close(this.clock().atMs);
+    if (recorder?.stopNotice) reduce(this.state, { type: "input", counts: noCounts(), notes: [recorder.stopNotice] });
   }
 
   private take(event: ProbeEvent): void {
@@ -202,10 +209,11 @@ export class LiveSession extends Session {
     };
     return source.follow(
       {
-        open: (file) => {
-          const parser = new FileParser(file, emit);
-          return this.plan.recorder?.tee(file, parser) ?? parser;
-        },
+        open: (file) =>
+          new FileParser(file, (event) => {
+            this.plan.recorder?.parsed(event, file.stream);
+            emit(event);
+          }),
         status: (status) => {
           // Lines that were written during a disconnection are history too.
           isLive = status.state === "following";

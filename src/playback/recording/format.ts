@@ -4,13 +4,14 @@ import { COMPONENTS } from "../../text/kubernetes-components.ts";
 
 /** The stored format, which docs/recordings.md describes: gzip around one JSON object a line. */
 export const FORMAT = "etcdscope-recording";
-export const VERSION = 1;
+export const VERSION = 2;
 
 export const MAX_STORED_BYTES = 100_000_000;
 export const MAX_UNPACKED_BYTES = 2_000_000_000;
 
 /** Any later, and it is no date that can be printed. */
 const time = z.number().check(z.gte(0), z.lte(2 ** 48));
+const count = z.int().check(z.gte(0));
 const stream = z.object({
   key: z.string(),
   label: z.string(),
@@ -18,10 +19,12 @@ const stream = z.object({
   host: z.nullable(z.string()),
 });
 const file = z.number();
+const line = { log: z.number(), line: count, offset: count, atMs: time, text: z.string() };
 
 export const header = z.object({ format: z.literal(FORMAT), version: z.int().check(z.gte(1)) });
 
-const ENTRIES = {
+/** Version 1 stored each file's text with its wrappers, and these entries are found only there. */
+const VERSION_1_ENTRIES = {
   file: z.object({
     type: z.literal("file"),
     file,
@@ -40,6 +43,26 @@ const ENTRIES = {
   }),
   text: z.object({ type: z.literal("text"), file, text: z.string() }),
   cut: z.object({ type: z.literal("cut"), file, reason: z.string() }),
+};
+
+const ENTRIES = {
+  ...VERSION_1_ENTRIES,
+  log: z.object({ type: z.literal("log"), log: z.number(), source: z.string(), stream }),
+  line: z.object({ type: z.literal("line"), ...line }),
+  kubernetes: z.object({
+    type: z.literal("kubernetes"),
+    ...line,
+    component: z.enum([...COMPONENTS, "k3s"]),
+    node: z.nullable(z.string()),
+  }),
+  input: z.object({
+    type: z.literal("input"),
+    counts: z.record(z.string(), count),
+    notes: z.array(z.string()),
+    logs: z.array(
+      z.object({ program: z.enum([...COMPONENTS, "audit", "k3s", "etcd"]), source: z.string(), lines: count }),
+    ),
+  }),
   reply: z.object({
     type: z.literal("reply"),
     probe: z.enum(Object.keys(PROBES) as ProbeId[]),
@@ -58,10 +81,13 @@ const ENTRIES = {
 const anyEntry = z.object({ type: z.string(), probe: z.optional(z.string()) });
 
 export type Entry = z.infer<(typeof ENTRIES)[keyof typeof ENTRIES]>;
+export type EntryOf<Type extends Entry["type"]> = Extract<Entry, { type: Type }>;
+export type Version1Entry = EntryOf<keyof typeof VERSION_1_ENTRIES>;
+export type LineEntry = EntryOf<"line" | "kubernetes">;
 
 /** Null for a type or a probe that this release does not know, which a later one may add. Throws if the line is damaged. */
-export function parseEntry(line: string): Entry | null {
-  const value = JSON.parse(line);
+export function parseEntry(text: string): Entry | null {
+  const value = JSON.parse(text);
   const { type, probe } = anyEntry.parse(value);
   if (!Object.hasOwn(ENTRIES, type) || (probe !== undefined && !Object.hasOwn(PROBES, probe))) return null;
   return ENTRIES[type as Entry["type"]].parse(value);

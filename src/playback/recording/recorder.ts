@@ -1,39 +1,24 @@
-import { type FileHandle, open, stat } from "node:fs/promises";
-import { PassThrough } from "node:stream";
-import { constants, createGzip } from "node:zlib";
+import { open, stat } from "node:fs/promises";
+import type { ParseEvent } from "../../parse/events.ts";
 import type { ReplyEvent } from "../../probes/index.ts";
 import { errorCode, errorMessage, InputError } from "../../sources/errors.ts";
-import type { ByteSink, LogFile } from "../../sources/source.ts";
+import type { StreamRef } from "../../sources/source.ts";
 import { formatBytes, formatDateTime, SECOND_MS } from "../../text/format.ts";
 import { redact } from "../../text/redact.ts";
-import { type Entry, FORMAT, MAX_STORED_BYTES, MAX_UNPACKED_BYTES, VERSION } from "./format.ts";
-import { Masker } from "./mask.ts";
+import { EntryWriter } from "./entries.ts";
+import { type Entry, MAX_STORED_BYTES } from "./format.ts";
+import { type Output, RecordingFile } from "./recording-file.ts";
 
 /** While nothing else is written, the time still is, so that a recording shows how long all was quiet. */
 const IDLE_CLOCK_MS = 5 * SECOND_MS;
-/** A disk that has fallen this far behind would otherwise fill the memory of a host in trouble. */
-const MAX_BACKLOG_BYTES = 128_000_000;
-/** The compressor gives one chunk for each turn of the event loop, in which a megabyte of history is read. */
-const CHUNK_BYTES = 1024 * 1024;
-
-/** What a recording is written to. */
-export type Output = Pick<FileHandle, "writeFile" | "stat" | "close">;
 
 /** Writes a recording. Nothing that goes wrong with it reaches the watch, except as a notice. */
 export class Recorder {
-  /** For the user. */
-  readonly notices: string[] = [];
-  private readonly gzip = createGzip({ chunkSize: CHUNK_BYTES });
-  /** Keeps the compressor from waiting for each write. */
-  private readonly unwritten = this.gzip.pipe(new PassThrough({ highWaterMark: 8 * CHUNK_BYTES }));
-  private readonly written: Promise<void>;
-  private readonly unended = new Set<() => void>();
+  private readonly file: RecordingFile;
+  private readonly writer = new EntryWriter((entry) => this.add(entry));
   private readonly checkedFolders = new Set<string>();
-  private files = 0;
-  private storedBytes = 0;
-  private unpackedBytes = 0;
+  private isOnEtcdsDisk = false;
   private isDirty = false;
-  private isStopped = false;
   private clockMs = 0;
 
   constructor(
@@ -41,8 +26,7 @@ export class Recorder {
     private readonly output: Output,
     private readonly maxBytes = MAX_STORED_BYTES,
   ) {
-    this.written = this.drain();
-    this.gzip.write(`${JSON.stringify({ format: FORMAT, version: VERSION })}\n`);
+    this.file = new RecordingFile(output, maxBytes);
   }
 
   /** Only its owner may read it: key names and addresses are not masked. */
@@ -60,38 +44,21 @@ export class Recorder {
     }
   }
 
-  /** A sink that records what it passes on. */
-  tee(log: LogFile, sink: ByteSink): ByteSink {
-    const file = ++this.files;
-    const masker = new Masker(log.skipBytes);
-    const add = (mask: () => string): void => {
-      const text = this.isStopped ? "" : mask();
-      if (text) this.add({ type: "text", file, text });
-    };
-    const finish = (): void => {
-      if (this.unended.delete(finish)) add(() => masker.end());
-    };
-    this.unended.add(finish);
-    this.add({ type: "file", file, log: { ...log, notes: log.notes && [...log.notes] } });
-    return {
-      write(bytes) {
-        sink.write(bytes);
-        add(() => masker.take(bytes));
-      },
-      rest(still) {
-        sink.rest(still);
-        if (still) add(() => masker.rest());
-      },
-      cut: (reason) => {
-        sink.cut(reason);
-        finish();
-        this.add({ type: "cut", file, reason });
-      },
-      end() {
-        sink.end();
-        finish();
-      },
-    };
+  /** Why the recording lacks the end of the watch, if it does. */
+  get stopNotice(): string | null {
+    const { failure } = this.file;
+    return failure && `The recording ${this.name} has stopped, as ${failure}. What it holds can be opened.`;
+  }
+
+  /** For the user. */
+  get notices(): string[] {
+    const sharesDisk = `The recording ${this.name} is on etcd's own disk, and takes up to ${formatBytes(this.maxBytes)} of it.`;
+    return [...(this.isOnEtcdsDisk ? [sharesDisk] : []), ...(this.stopNotice ? [this.stopNotice] : [])];
+  }
+
+  /** `fileStream` is the stream of the file that the event was parsed from. */
+  parsed(event: ParseEvent, fileStream: StreamRef): void {
+    if (!this.file.failure) this.writer.write(event, fileStream);
   }
 
   reply({ probe, stream, atMs, steadyMs, reply }: ReplyEvent): void {
@@ -104,13 +71,12 @@ export class Recorder {
     this.add({ type: "note", text: redact(`While recording, at ${formatDateTime(atMs)}: ${text}.`) });
   }
 
-  /** Hands all that has been added to the kernel, so that it outlives this process. A sync would add to etcd's trouble. */
   flush(atMs: number): void {
-    if (this.isStopped || (!this.isDirty && Math.abs(atMs - this.clockMs) < IDLE_CLOCK_MS)) return;
+    if (!this.isDirty && Math.abs(atMs - this.clockMs) < IDLE_CLOCK_MS) return;
     this.add({ type: "clock", atMs });
     this.clockMs = atMs;
     this.isDirty = false;
-    if (!this.isStopped) this.gzip.flush(constants.Z_SYNC_FLUSH);
+    this.file.flush();
   }
 
   /** `dataFolder` is that of an etcd on this host. */
@@ -118,53 +84,16 @@ export class Recorder {
     if (this.checkedFolders.has(dataFolder)) return;
     this.checkedFolders.add(dataFolder);
     const [own, etcd] = await Promise.all([this.output.stat(), stat(dataFolder)]).catch(() => []);
-    if (own && own.dev === etcd?.dev)
-      this.notices.push(
-        `The recording ${this.name} is on etcd's own disk, and takes up to ${formatBytes(this.maxBytes)} of it.`,
-      );
+    this.isOnEtcdsDisk ||= own !== undefined && own.dev === etcd?.dev;
   }
 
   async close(atMs: number): Promise<void> {
-    for (const finish of this.unended) finish();
     this.add({ type: "clock", atMs });
-    this.stop(null);
-    await this.written;
+    await this.file.close();
   }
 
   private add(entry: Entry): void {
-    if (this.isStopped) return;
-    const line = Buffer.from(`${JSON.stringify(entry)}\n`);
-    this.unpackedBytes += line.length;
     this.isDirty = true;
-    if (this.unpackedBytes > MAX_UNPACKED_BYTES)
-      this.stop(`it reached its limit of ${formatBytes(MAX_UNPACKED_BYTES)} of text`);
-    else if (this.gzip.writableLength > MAX_BACKLOG_BYTES) this.stop("its disk cannot keep up");
-    else this.gzip.write(line);
-  }
-
-  private stop(reason: string | null): void {
-    if (reason) this.notices.push(`The recording ${this.name} has stopped, as ${reason}. What it holds can be opened.`);
-    if (this.isStopped) return;
-    this.isStopped = true;
-    const note = { type: "note", text: `The recording stopped before the watch did, as ${reason}.` };
-    if (!this.gzip.destroyed) this.gzip.end(reason ? `${JSON.stringify(note)}\n` : "");
-  }
-
-  private async drain(): Promise<void> {
-    try {
-      for await (const chunk of this.unwritten) {
-        this.storedBytes += chunk.length;
-        if (this.storedBytes > this.maxBytes) {
-          this.stop(`it reached its limit of ${formatBytes(this.maxBytes)}`);
-          break;
-        }
-        await this.output.writeFile(chunk);
-      }
-    } catch (error) {
-      this.stop(errorCode(error) === "ENOSPC" ? "its disk is full" : `a write failed (${errorMessage(error)})`);
-    } finally {
-      this.gzip.destroy();
-      await this.output.close().catch(() => {});
-    }
+    this.file.add(entry);
   }
 }

@@ -1,9 +1,9 @@
-import { FileParser, newParserState, type ParserState } from "../../parse/file-parser.ts";
+import { newParserState, type ParserState } from "../../parse/file-parser.ts";
 import type { Capture } from "../../sources/capture.ts";
 import { DamagedGzipError } from "../../sources/decode.ts";
 import type { ByteSink } from "../../sources/source.ts";
 import type { PlayedEvent } from "../recording/events.ts";
-import { eventSink } from "../recording/events.ts";
+import { parserFor } from "../recording/events.ts";
 
 /** Enough to carry on from where a cursor stood. Events never change, so the queue is shared, not copied. */
 export interface CursorMark {
@@ -53,7 +53,7 @@ export class Cursor {
       const emit = (event: PlayedEvent): unknown => this.filter(event) && this.parsed.push(event);
       this.reading ??= {
         chunks: file.chunks(this.offset, this.onRead),
-        parser: "isEvents" in file ? eventSink(emit, this.untilMs) : new FileParser(file.log, emit, this.parserState),
+        parser: parserFor(file, emit, this.untilMs, this.parserState),
       };
       const { chunks, parser } = this.reading;
       const next = await chunks.next().catch((error: unknown) => {

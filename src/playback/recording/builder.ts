@@ -1,0 +1,143 @@
+import { noCounts } from "../../parse/events.ts";
+import { FileParser } from "../../parse/file-parser.ts";
+import type { LogFile, StreamRef } from "../../sources/source.ts";
+import { NO_TIME } from "../../text/format.ts";
+import { EntryWriter } from "./entries.ts";
+import type { PlayedEvent, TrackedLine } from "./events.ts";
+import type { Entry, EntryOf, LineEntry, Version1Entry } from "./format.ts";
+import { type RecordedCapture, Track } from "./track.ts";
+
+/** The recorded lines of one stream. */
+export interface RecordedLog extends RecordedCapture {
+  readonly firstMs: number;
+  readonly count: number;
+  /** Its last few lines, by which another capture of the same log is recognised. */
+  readonly ending: readonly TrackedLine[];
+}
+
+export interface Recording {
+  readonly logs: readonly RecordedLog[];
+  readonly events: RecordedCapture;
+  /** When the watch began and ended, on the log's clock. NO_TIME if it was cut before that was written. */
+  readonly startMs: number;
+  readonly endMs: number;
+}
+
+/** Lines that are dated to the second can be alike in two members' logs, but not so many in a row. */
+export const ENDING_LINES = 4;
+/** Past this, the file is not what `--record` wrote. */
+const MAX_LOGS = 10_000;
+
+interface GrowingLog {
+  readonly track: Track;
+  readonly firstMs: number;
+  count: number;
+  readonly ending: TrackedLine[];
+}
+
+/** Gathers entries into a recording that can be played. */
+export class RecordingBuilder {
+  private readonly declared = new Map<number, EntryOf<"log">>();
+  private readonly logs = new Map<string, GrowingLog>();
+  private readonly events: Track;
+  private readonly writer = new EntryWriter((entry) => this.take(entry));
+  private readonly version1Files = new Map<number, FileParser>();
+  private lastVersion1File = 0;
+  private startMs = NO_TIME;
+  private endMs = NO_TIME;
+
+  constructor(name: string) {
+    const stream = { key: `events of ${name}`, label: name, origin: null, host: null };
+    this.events = new Track({ name, stream, named: true }, "events");
+  }
+
+  /** Throws for an entry that does not fit the ones before it. */
+  take(entry: Entry): void {
+    switch (entry.type) {
+      case "log":
+        if (this.declared.has(entry.log) || this.declared.size >= MAX_LOGS) throw new Error("one log too many");
+        this.declared.set(entry.log, entry);
+        return;
+      case "line":
+      case "kubernetes":
+        this.addLine(entry);
+        return;
+      case "input":
+        this.addEvent({ ...entry, counts: { ...noCounts(), ...entry.counts } });
+        return;
+      case "reply":
+        this.addEvent({ ...entry, type: "probe" });
+        return;
+      case "note":
+        this.note(entry.text, 0);
+        return;
+      case "clock":
+        this.addEvent({ type: "probe", probe: "clock", atMs: entry.atMs });
+        [this.startMs, this.endMs] = [this.startMs || entry.atMs, entry.atMs];
+        return;
+      default:
+        this.takeVersion1(entry);
+    }
+  }
+
+  /** A parser whose lines go into the recording, as if a watch had recorded them. */
+  parserFor(log: LogFile): FileParser {
+    return new FileParser(log, (event) => this.writer.write(event, log.stream));
+  }
+
+  note(text: string, damagedLines: number): void {
+    this.addEvent({ type: "input", counts: { ...noCounts(), damagedLines }, notes: [text] });
+  }
+
+  finish(): Recording {
+    for (const parser of this.version1Files.values()) parser.end();
+    const logs = Array.from(this.logs.values(), ({ track, ...summary }) => ({ ...track.capture(), ...summary }));
+    return { logs, events: this.events.capture(), startMs: this.startMs, endMs: this.endMs };
+  }
+
+  private addEvent(event: PlayedEvent): void {
+    this.events.add(event);
+  }
+
+  private addLine(entry: LineEntry): void {
+    const declared = this.declared.get(entry.log);
+    if (!declared) throw new Error("a line of no log");
+    const etcds = [entry.atMs, entry.text, declared.source, entry.line, entry.offset] as const;
+    const line: TrackedLine = entry.type === "line" ? etcds : [...etcds, entry.component, entry.node];
+    const log = this.logFor(entry, declared.source, declared.stream);
+    log.track.add(line);
+    log.count++;
+    if (log.ending.push(line) > ENDING_LINES) log.ending.shift();
+  }
+
+  /** The lines of Kubernetes that stand among etcd's are in an order of their own, so they get a track of their own. */
+  private logFor({ type, atMs }: LineEntry, name: string, own: StreamRef): GrowingLog {
+    const stream = type === "line" ? own : { ...own, key: `Kubernetes in ${own.key}` };
+    let log = this.logs.get(stream.key);
+    if (!log) {
+      log = { track: new Track({ name, stream, named: true }, "lines"), firstMs: atMs, count: 0, ending: [] };
+      this.logs.set(stream.key, log);
+    }
+    return log;
+  }
+
+  /** Version 1 holds each file's text, which is parsed now as the file itself would be. */
+  private takeVersion1(entry: Version1Entry): void {
+    const parser = this.version1Files.get(entry.file);
+    if (entry.type === "file" && !parser && this.version1Files.size < MAX_LOGS)
+      this.version1Files.set(entry.file, this.parserFor(entry.log));
+    else if (!parser || entry.type === "file") throw new Error("an entry of no file");
+    else if (entry.type === "cut") parser.cut(entry.reason);
+    else {
+      this.restOtherFile(entry.file);
+      parser.write(Buffer.from(entry.text));
+    }
+  }
+
+  /** A parser holds back a file's first lines, which must not come after those of the file that followed it. */
+  private restOtherFile(file: number): void {
+    if (file === this.lastVersion1File) return;
+    this.version1Files.get(this.lastVersion1File)?.rest(true);
+    this.lastVersion1File = file;
+  }
+}
