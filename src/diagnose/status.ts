@@ -45,7 +45,7 @@ function seenBy(observer: Member, id: string): boolean | null {
   const isLost = peers?.outages.some(
     ({ peer, outcome, isInactive, wasNeverUp }) => peer === id && outcome === "open" && (isInactive || wasNeverUp),
   );
-  return measured ?? (isLost ? false : peers?.up.has(id) || observer.raft.leader === id || null);
+  return measured ?? (isLost ? false : peers?.activeSinceMs.has(id) || observer.raft.leader === id || null);
 }
 
 function votersOf(members: readonly Member[], ongoing: readonly Finding[]): Voter[] {
@@ -92,7 +92,9 @@ export function statusOf(members: readonly Member[], findings: readonly Finding[
   const majority = Math.floor(each.length / 2) + 1;
   const scrapes = members.map(({ metrics }) => (metrics?.problem === null ? metrics.latest?.sample : undefined));
   const away = members.filter((member) => isAway({ id: member.id, label: "", member }, ongoing));
-  const hasPeers = members.some(({ streams }) => streams.some(({ peers }) => peers.up.size + peers.outages.length > 0));
+  const hasPeers = members.some(({ streams }) =>
+    streams.some(({ peers }) => peers.activeSinceMs.size + peers.outages.length > 0),
+  );
   const isDown =
     ongoing.some(({ cause }) => cause === "no-quorum") ||
     (each.length > 0 ? each.length - down < majority : away.length === members.length && !hasPeers);

@@ -62,8 +62,13 @@ const factShapes = {
   role: { role: z.enum(["leader", "follower", "pre-candidate", "candidate"]), term: whole },
   leader: { leader: z.nullable(memberId), previous: z.nullable(memberId), term: z.nullable(whole) },
   /** Further signs of an election that is not getting anywhere. */
-  leaderless: { sign: z.enum(["campaign", "stepped-down", "refused", "late-vote"]) },
+  leaderless: { sign: z.enum(["campaign", "stepped-down", "refused", "late-vote"]), term: z.nullable(whole) },
+  /** `lastTerm` is that of the candidate's last entry. A line that was cut lacks the others. */
+  "vote-request": { to: z.nullable(memberId), term: z.nullable(whole), lastTerm: whole },
+  vote: { from: memberId },
   transfer: {},
+  /** The cluster's version was raised from 3.0, which happens once, when the last of its first members has started. */
+  "cluster-formed": {},
   /** All the voters, from a line other than raft's configuration. Null means that this member is the only one. */
   voters: { ids: z.nullable(z.array(memberId)) },
   configuration: { voters: z.array(memberId), learners: z.array(memberId) },
@@ -132,6 +137,8 @@ export interface MemberDetails {
   readonly settings?: Settings;
   /** A member's ID and its peer URL. */
   readonly peerUrl?: readonly [string, string];
+  /** The revision of a compaction, which every member begins at the same moment. */
+  readonly compactsTo?: number | null;
 }
 
 export const SETTING_NAMES = [

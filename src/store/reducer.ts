@@ -5,14 +5,15 @@ import { NO_TIME } from "../text/format.ts";
 import { clip } from "../text/safe.ts";
 import { route } from "./assign-stream.ts";
 import { pushCapped } from "./capped.ts";
+import { clockOffsetOf, compareClocks, onClusterClock } from "./clocks/correct.ts";
 import { type GapEvent, reduceGap } from "./gaps.ts";
 import { reduceKubernetes } from "./kubernetes/index.ts";
 import { addToOverview } from "./overview.ts";
 import { cutMaintenance, reduceMaintenance } from "./process/maintenance.ts";
 import { endRun, isFailure, placeInRun, type Run } from "./process/runs.ts";
 import { withoutThrowAwayRun } from "./process/throw-away-run.ts";
-import { cutOutages, notePeerUrl, reduceMembership, reducePeer } from "./raft/peers.ts";
-import { cutGap, noteHeartbeat, type RaftFact, reduceRaft, restartRaft } from "./raft/raft.ts";
+import { cutOutages, noteClusterFormed, notePeerUrl, reduceMembership, reducePeer } from "./raft/peers.ts";
+import { cutGap, noteConfiguration, noteHeartbeat, type RaftFact, reduceRaft, restartRaft } from "./raft/raft.ts";
 import { raftHappening } from "./raft/raft-events.ts";
 import { rememberLine } from "./recent-lines.ts";
 import type { SlowRequest } from "./requests/request.ts";
@@ -76,6 +77,7 @@ function reduceMilestone(stream: Stream, run: Run, event: LineEvent<FactOf<"mile
   } else if (run.servingMs === null) {
     run.servingMs = event.atMs;
     run.blocked = null;
+    noteConfiguration(stream.raft, event.atMs, false);
     return { event: "serving", afterMs: run.sawStart ? Math.max(0, event.atMs - run.first.atMs) : null };
   }
   return null;
@@ -91,6 +93,7 @@ function reduceRaftLine(stream: Stream, run: Run, event: LineEvent<RaftFact>): H
   }
   const { learners } = stream.raft;
   const leaderTerm = reduceRaft(stream.raft, event, stream.id);
+  noteConfiguration(stream.raft, event.atMs, run.servingMs === null && (run.sawStart || run.raftMs !== null));
   if (run.end) cutGap(stream.raft);
   if (!leaderTerm) return raftHappening(fact, run, learners);
   run.leaderMs ??= event.atMs;
@@ -124,6 +127,8 @@ function reduceFact(
     case "role":
     case "leader":
     case "leaderless":
+    case "vote-request":
+    case "vote":
     case "transfer":
     case "configuration":
     case "voters":
@@ -138,6 +143,9 @@ function reduceFact(
         ? { event: "peer-back", id: fact.id }
         : { event: "peer-lost", id: fact.id, how };
     }
+    case "cluster-formed":
+      noteClusterFormed(stream.peers, run.first.atMs);
+      return null;
     case "start":
       run.sawBanner ||= fact.isBanner;
       return null;
@@ -162,6 +170,8 @@ function reduceFact(
     case "snapshot":
       return { event: "snapshot", what: fact.what };
     case "signal": {
+      // A process that is shutting down forgets its peers before it stops listening to them.
+      if (run.end && fact.id === "unknown-peer") return null;
       // The line that says that a defragmentation failed is also its end.
       if (fact.detail.startsWith("failed to defragment"))
         cutMaintenance(
@@ -202,7 +212,9 @@ function announce(stream: Stream, what: Happening, { atMs, line }: LineEvent, ob
 }
 
 /** Lines before `--since` are not counted, but they still tell who the member is and what state it was left in. */
-function reduceLine(state: State, event: LineEvent, observer?: Observer): void {
+function reduceLine(state: State, logged: LineEvent, observer?: Observer): void {
+  const offsetMs = logged.atMs === NO_TIME ? 0 : clockOffsetOf(state, logged.stream.key);
+  const event = offsetMs === 0 ? logged : { ...logged, atMs: logged.atMs - offsetMs };
   const { atMs } = event;
   const { sinceMs, untilMs } = state.range;
   if (untilMs !== null && atMs > untilMs) {
@@ -214,6 +226,7 @@ function reduceLine(state: State, event: LineEvent, observer?: Observer): void {
   const stream = route(state, event);
   if (counts && state.keepsHistory) rememberLine(stream.recentLines, event);
   for (const own of withoutThrowAwayRun(stream, event)) reduceOwnLine(stream, own, counts, observer);
+  compareClocks(state, stream, event);
 }
 
 function reduceOwnLine(stream: Stream, event: LineEvent, counts: boolean, observer?: Observer): void {
@@ -221,7 +234,7 @@ function reduceOwnLine(stream: Stream, event: LineEvent, counts: boolean, observ
   const { run, isStart } = placeInRun(stream.runs, event);
   if (isStart) {
     leaveProcess(stream, stream.runs.list.at(-2)?.lastMs ?? atMs);
-    Object.assign(stream.peers, { up: new Map(), awaited: [] });
+    Object.assign(stream.peers, { activeSinceMs: new Map(), awaited: [] });
     if (counts) {
       stream.runs.starts++;
       announce(stream, { event: "started" }, event, observer);
@@ -250,7 +263,8 @@ export function reduce(state: State, event: StoreEvent, observer?: Observer): vo
   if (event.type === "line") reduceLine(state, event, observer);
   else if (event.type === "tick") state.tickMs = state.isPastUntil ? (state.range.untilMs ?? event.atMs) : event.atMs;
   else if (event.type === "gap") reduceGapInRange(state, event);
-  else if (event.type === "probe") reduceSamples(state.samples, event, (host) => listenUrlsOn(state, host));
+  else if (event.type === "probe")
+    reduceSamples(state.samples, onClusterClock(state, event), (host) => listenUrlsOn(state, host));
   else {
     if (event.type === "input") reduceInput(state, event);
     reduceKubernetes(state.kubernetes, event, state.range, () =>

@@ -7,6 +7,7 @@ import { formatExactClock, MINUTE_MS, SECOND_MS } from "../text/format.ts";
 
 import { addSignToPeriods } from "./requests/slow-period-evidence.ts";
 import type { Sign, SlowPeriod } from "./requests/slow-periods.ts";
+import { addStanding, hostStanding, metricsStanding, type Standing } from "./standings.ts";
 
 /** What every sample has. */
 export type Timed = { readonly intervalMs: number | null };
@@ -31,6 +32,7 @@ export interface Series<Sample> {
   isSilenceTelling: boolean;
   /** Its port, which used to answer, has been closed or its process gone since `startMs`. */
   refusals: { readonly startMs: number; readonly lastMs: number; readonly line: LineRef } | null;
+  readonly standings: Standing[];
   replies: number;
   /** When it was last asked, on the steady clock. */
   askedMs: number;
@@ -56,7 +58,16 @@ function seriesFor(samples: Partial<Record<ProbeId, Series<Timed>[]>>, event: Re
   const empty = { latest: null, problem: null, refusals: null, previous: null };
   const all = samples[probe] ?? [];
   const known = all.find((series) => series.ref.key === ref.key && series.ref.origin === ref.origin);
-  const series = known ?? { ...empty, ref, periods: [], samples: [], isSilenceTelling: false, replies: 0, askedMs };
+  const series = known ?? {
+    ...empty,
+    ref,
+    periods: [],
+    samples: [],
+    standings: [],
+    isSilenceTelling: false,
+    replies: 0,
+    askedMs,
+  };
   series.askedMs = askedMs;
   samples[probe] = (known ? all : [...all, series]).filter(
     (one) => one.latest || askedMs - one.askedMs < FORGET_AFTER_MS,
@@ -75,6 +86,17 @@ type ListenUrls = (host: string | null) => readonly string[];
 function isEtcdsLoopbackPort({ key, host }: StreamRef, listenUrlsOn: ListenUrls): boolean {
   const port = /^https?:\/\/(?:127\.0\.0\.1|localhost|\[::1\])(:\d+)\//.exec(key)?.[1];
   return port !== undefined && listenUrlsOn(host).some((url) => url.replace(/\/$/, "").endsWith(port));
+}
+
+/** The scrapes that a new one is compared with. */
+const RECENT_SCRAPES = 3;
+
+function noteStanding(samples: Samples, series: Series<unknown>, { atMs, line }: TimedSample<unknown>): void {
+  const scrape = samples.metrics?.find((one) => one === series)?.latest;
+  const host = samples.host?.find((one) => one === series)?.latest;
+  const earlier = (scrape && samples.metrics?.flatMap((one) => one.samples.slice(-RECENT_SCRAPES))) || [];
+  const is = scrape ? metricsStanding(scrape, earlier) : host && hostStanding(host.sample);
+  if (is) addStanding(series.standings, { is, peers: scrape?.sample.peers ?? {}, startMs: atMs, lastMs: atMs, line });
 }
 
 function reduceReply(samples: Samples, event: ReplyEvent, listenUrlsOn: ListenUrls): void {
@@ -102,6 +124,8 @@ function reduceReply(samples: Samples, event: ReplyEvent, listenUrlsOn: ListenUr
       : null;
   series.isSilenceTelling = series.refusals !== null || unansweredMs !== undefined;
   if (typeof reading === "string") {
+    const is = series.refusals ? "absent" : unansweredMs === undefined ? "unread" : "silent";
+    addStanding(series.standings, { is, peers: {}, startMs: atMs, lastMs: atMs, line: lineOf(reading) });
     if (unansweredMs)
       addSign(series, {
         kind: "unanswered",
@@ -115,6 +139,7 @@ function reduceReply(samples: Samples, event: ReplyEvent, listenUrlsOn: ListenUr
   const sample = probe.sample((intervalMs <= MAX_INTERVAL_MS && series.previous?.reading) || null, reading, intervalMs);
   series.previous = { reading, steadyMs };
   series.latest = { atMs, sample, line: lineOf(probe.describe(sample)) };
+  noteStanding(samples, series, series.latest);
   const sign = probe.stallSign(sample);
   if (sign) addSign(series, { ...sign, endMs: atMs, line: series.latest.line });
   if (sample.intervalMs === null || series.samples.push(series.latest) <= MAX_SAMPLES) return;

@@ -2,6 +2,7 @@ import type { LineEvent } from "../parse/events.ts";
 import { type InputCounts, noCounts } from "../parse/events.ts";
 import type { StreamRef } from "../sources/source.ts";
 import { NO_TIME } from "../text/format.ts";
+import { type Clock, newClock } from "./clocks/landmarks.ts";
 import type { Gap } from "./gaps.ts";
 import type { Kubernetes } from "./kubernetes/index.ts";
 import { newKubernetes } from "./kubernetes/index.ts";
@@ -32,6 +33,7 @@ export interface Stream {
   clusterId: string | null;
   quotaBytes: number | null;
   database: Database | null;
+  readonly clock: Clock;
   readonly runs: Runs;
   readonly raft: Raft;
   readonly slowness: Slowness;
@@ -97,6 +99,7 @@ export function addStream(state: State, ref: StreamRef): Stream {
     clusterId: null,
     quotaBytes: null,
     database: null,
+    clock: newClock(),
     runs: { list: [], starts: 0, dropped: { count: 0, failed: 0 } },
     raft: newRaft(),
     slowness: newSlowness(state.keepsHistory),

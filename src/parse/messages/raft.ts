@@ -19,8 +19,8 @@ function raftRow(
   };
 }
 
-function leaderless(sign: FactOf<"leaderless">["sign"]): () => Fact {
-  return () => ({ kind: "leaderless", sign });
+function leaderless(sign: FactOf<"leaderless">["sign"]): (groups: Groups) => Fact {
+  return ([term]) => ({ kind: "leaderless", sign, term: term ? Number(term) : null });
 }
 
 function decimalIds(text: string, list: RegExp): string[] {
@@ -63,7 +63,7 @@ export const raftRows: readonly MessageRow[] = [
   ),
   raftRow(
     "This member hears no leader, and asks for votes.",
-    "is starting a new election",
+    String.raw`is starting a new election(?: at term (\d+)$)?`,
     "is starting a new election at term 2",
     leaderless("campaign"),
   ),
@@ -115,6 +115,23 @@ export const raftRows: readonly MessageRow[] = [
     details: (_, [, id]) => ({ id }),
   },
   raftRow(
+    "This member asks a peer for its vote.",
+    String.raw`\[logterm: (\d+), index: \d+\] sent Msg(?:Pre)?Vote request(?: to ${ID} at term (\d+))?`,
+    "[logterm: 2, index: 9] sent MsgVote request to b2 at term 3",
+    ([lastTerm, to = null, term]) => ({
+      kind: "vote-request",
+      to,
+      term: term ? Number(term) : null,
+      lastTerm: Number(lastTerm),
+    }),
+  ),
+  raftRow(
+    "This member was given a vote, which may be its own.",
+    `received MsgVoteResp from ${ID} `,
+    "received MsgVoteResp from b2 at term 3",
+    ([from = ""]) => ({ kind: "vote", from }),
+  ),
+  raftRow(
     "A step of an election.",
     String.raw`(?:\[(?:logterm|term|quorum)|received Msg|has received )`,
     "has received 2 MsgVoteResp votes",
@@ -135,6 +152,13 @@ export const raftRows: readonly MessageRow[] = [
     ],
     meaning: "This member is stopping, and is the only voter.",
     fact: () => ({ kind: "voters", ids: null }),
+  },
+  {
+    messages: ["updated cluster version"],
+    patterns: [/^updated the cluster version from (\S{1,20}) to/],
+    meaning: "The cluster now uses the features of its oldest member's version.",
+    examples: ["updated the cluster version from 3.0 to 3.4"],
+    fact: ({ fields }, [, from]) => ((from ?? fields.text("from")) === "3.0" ? { kind: "cluster-formed" } : OTHER),
   },
   {
     messages: ["skipped leadership transfer; local server is not leader"],

@@ -23,10 +23,11 @@ function snapshotRow(what: FactOf<"snapshot">["what"], meaning: string, message:
 export const storageRows: readonly MessageRow[] = [
   {
     messages: ["compact tree index"],
-    patterns: [/^store\.index: compact \d/],
+    patterns: [/^store\.index: compact (\d+)/],
     meaning: "A compaction of old revisions has begun.",
     examples: ["store.index: compact 9"],
     fact: () => ({ kind: "maintenance", job: "compaction", tookMs: null }),
+    details: ({ fields }, [, revision]) => ({ compactsTo: revision ? Number(revision) : fields.number("revision") }),
   },
   {
     messages: ["finished scheduled compaction"],

@@ -28,6 +28,10 @@ export interface Run {
   readonly first: Moment;
   sawBanner: boolean;
   sawId: boolean;
+  /** It has lines below the level of a warning. Raft's are, so without any the log does not tell who leads. */
+  hasInfoLines: boolean;
+  /** When the next run began, if the cap has left that one out. */
+  forgottenFromMs: number | null;
   name: string | null;
   version: string | null;
   readonly settings: Settings;
@@ -94,6 +98,8 @@ function beginRun(runs: Runs, { atMs, line }: LineEvent, sawStart: boolean): Run
     first: { atMs, line },
     sawBanner: false,
     sawId: false,
+    hasInfoLines: false,
+    forgottenFromMs: null,
     name: null,
     version: null,
     settings: {},
@@ -112,8 +118,11 @@ function beginRun(runs: Runs, { atMs, line }: LineEvent, sawStart: boolean): Run
     surelyLastLine: line,
   };
   const dropped = pushKeepingGravest(runs.list, run, MAX_RUNS, (old) => gravityOf(old, runs.list));
-  if (dropped) runs.dropped.count++;
-  if (dropped && isFailure(dropped.end)) runs.dropped.failed++;
+  if (!dropped) return run;
+  runs.dropped.count++;
+  if (isFailure(dropped.end)) runs.dropped.failed++;
+  const before = runs.list.findLast(({ first }) => first.atMs <= dropped.first.atMs);
+  if (before) before.forgottenFromMs ??= dropped.first.atMs;
   return run;
 }
 
@@ -144,6 +153,7 @@ export function placeInRun(runs: Runs, event: LineEvent): { readonly run: Run; r
   }
   if (atMs !== NO_TIME) run.lastMs = atMs;
   run.lastLine = line;
+  run.hasInfoLines ||= event.level === "info" || event.level === "";
   return { run, isStart };
 }
 

@@ -8,8 +8,10 @@ export interface PeerOutage {
   readonly peer: string;
   readonly startMs: number;
   lastMs: number;
-  /** `cut`: the observer stopped, or the peer was removed. */
-  outcome: "open" | "recovered" | "cut";
+  /** `faded`: the complaints stopped, with no line to say why. `cut`: the observer stopped, or the peer was removed. */
+  outcome: "open" | "recovered" | "faded" | "cut";
+  /** The latest complaint. `lastMs` is the line that says that the peer is back, once there is one. */
+  complainedMs: number;
   /** etcd marked the peer inactive, and so will say when it is back. */
   isInactive: boolean;
   /** Connections refused, or dropped in mid-message: the host answers, and the process does not. */
@@ -19,6 +21,9 @@ export interface PeerOutage {
   wasDroppedFor: boolean;
   /** When a connection was first refused outright. A dropped one may also be the network's doing. */
   refusedMs: number | null;
+  lastRefusedMs: number | null;
+  /** It began with a connection that was closed or refused, and not with a timeout. */
+  readonly beganClosed: boolean;
   /** The latest error that was a refusal or a timeout. */
   error: string;
   /** It began with an orderly close, as when the peer is told to stop. */
@@ -32,7 +37,7 @@ export interface Peers {
   readonly outages: PeerOutage[];
   droppedOutages: number;
   /** Those that have answered during the current run, and when each last began to. */
-  up: Map<string, number>;
+  activeSinceMs: Map<string, number>;
   /** Those added during the current run that have yet to answer. */
   awaited: string[];
   readonly removed: string[];
@@ -53,7 +58,7 @@ const MAX_OUTAGES = 200;
 const MAX_PEERS = 64;
 
 export function newPeers(): Peers {
-  return { outages: [], droppedOutages: 0, up: new Map(), awaited: [], removed: [], urls: new Map() };
+  return { outages: [], droppedOutages: 0, activeSinceMs: new Map(), awaited: [], removed: [], urls: new Map() };
 }
 
 function gravityOf({ outcome, startMs, lastMs }: PeerOutage): number {
@@ -71,10 +76,15 @@ export function cutOutages(peers: Peers, peer?: string): void {
 }
 
 export function reduceMembership(peers: Peers, { change, id }: FactOf<"membership">): void {
-  if (change === "added" && !peers.up.has(id)) pushCapped(peers.awaited, id, MAX_PEERS);
+  if (change === "added" && !peers.activeSinceMs.has(id)) pushCapped(peers.awaited, id, MAX_PEERS);
   if (change !== "removed") return;
   pushCapped(peers.removed, id, MAX_PEERS);
   cutOutages(peers, id);
+}
+
+/** The members of a new cluster complain of those that have yet to start. */
+export function noteClusterFormed({ outages }: Peers, sinceMs: number): void {
+  for (const outage of outages) outage.wasNeverUp ||= outage.startMs >= sinceMs && !outage.isInactive;
 }
 
 /** Returns the outage if the line begins or ends one. */
@@ -85,11 +95,12 @@ export function reducePeer(
 ): PeerOutage | null {
   let outage = peers.outages.findLast((candidate) => candidate.peer === fact.id && candidate.outcome === "open");
   if (outage && !outage.isInactive && atMs - outage.lastMs > PEER_SILENCE_MS) {
-    outage.outcome = "recovered";
+    outage.outcome = "faded";
     outage = undefined;
   }
   if (fact.state === "active") {
-    if (peers.up.size < MAX_PEERS || peers.up.has(fact.id)) peers.up.set(fact.id, atMs);
+    if (peers.activeSinceMs.size < MAX_PEERS || peers.activeSinceMs.has(fact.id))
+      peers.activeSinceMs.set(fact.id, atMs);
     if (!outage) return null;
     Object.assign(outage, { outcome: "recovered", lastMs: atMs });
     outage.lines.push(line);
@@ -103,10 +114,10 @@ export function reducePeer(
   if (!outage) {
     const isStale =
       (fact.state === "probed" || fact.state === "dropping") &&
-      atMs - (peers.up.get(fact.id) ?? Number.NEGATIVE_INFINITY) < PROBE_LAG_MS;
+      atMs - (peers.activeSinceMs.get(fact.id) ?? Number.NEGATIVE_INFINITY) < PROBE_LAG_MS;
     const isLoss = isRefusal || isTimeout || wasOrderly || fact.state === "inactive";
     if (isStale || peers.removed.includes(fact.id) || !isLoss) return null;
-    const wasNeverUp = !peers.up.has(fact.id) && (sawStart || peers.awaited.includes(fact.id));
+    const wasNeverUp = !peers.activeSinceMs.has(fact.id) && (sawStart || peers.awaited.includes(fact.id));
     outage = {
       peer: fact.id,
       startMs: atMs,
@@ -117,6 +128,9 @@ export function reducePeer(
       timeouts: 0,
       wasDroppedFor: false,
       refusedMs: null,
+      lastRefusedMs: null,
+      beganClosed: isRefusal || wasOrderly,
+      complainedMs: atMs,
       error: "",
       wasOrderly,
       wasNeverUp,
@@ -125,13 +139,17 @@ export function reducePeer(
     if (pushKeepingGravest(peers.outages, outage, MAX_OUTAGES, gravityOf)) peers.droppedOutages++;
   }
   outage.lastMs = atMs;
+  outage.complainedMs = atMs;
   outage.isInactive ||= fact.state === "inactive";
   // Only a peer that was active can become inactive.
   if (outage.isInactive && !sawStart) outage.wasNeverUp = false;
   outage.wasDroppedFor ||= fact.state === "dropping";
   if (isRefusal) outage.refusals++;
   if (isTimeout) outage.timeouts++;
-  if (fact.error.includes("connection refused")) outage.refusedMs ??= atMs;
+  if (fact.error.includes("connection refused")) {
+    outage.refusedMs ??= atMs;
+    outage.lastRefusedMs = atMs;
+  }
   if ((isRefusal || isTimeout) && fact.error) outage.error = fact.error;
   if (isNew || isRefusal || isTimeout) keepEnds(outage.lines, line, 3);
   return isNew ? outage : null;

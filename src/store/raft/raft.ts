@@ -1,28 +1,17 @@
 import type { LineEvent, LineRef } from "../../parse/events.ts";
 import type { FactOf } from "../../parse/facts.ts";
-import { SECOND_MS } from "../../text/format.ts";
-import { keepEnds, pushCapped, pushKeepingGravest } from "../capped.ts";
+import { NO_TIME, SECOND_MS } from "../../text/format.ts";
+import { pushCapped, pushKeepingGravest } from "../capped.ts";
+import {
+  gravityOfGap,
+  type LeaderlessPeriod,
+  newGap,
+  noteLeaderless,
+  noteVote,
+  noteVoteRequest,
+} from "./leaderless.ts";
 
 export type RaftRole = "leader" | "follower" | "pre-candidate" | "candidate" | "learner" | "unknown";
-
-/** A time during which a member knew of no leader. */
-export interface LeaderlessPeriod {
-  readonly startMs: number;
-  /** The latest evidence; once a leader is known, when that was. */
-  lastMs: number;
-  /** `cut`: the process ended first. */
-  outcome: "open" | "elected" | "cut";
-  /** It began with the process, as every start's does. */
-  readonly isAtStart: boolean;
-  readonly isFreshCluster: boolean;
-  lostLeader: string | null;
-  campaigns: number;
-  /** Requests turned away for want of a leader. */
-  refusals: number;
-  /** Votes that arrived after their term was over. */
-  lateVotes: number;
-  readonly lines: LineRef[];
-}
 
 /** A member's learning of a leader. */
 export interface LeaderTerm {
@@ -44,6 +33,14 @@ export interface MembershipChange {
   readonly line: LineRef;
 }
 
+/** The voters from some time on. */
+export interface Configuration {
+  readonly atMs: number;
+  readonly voters: readonly string[];
+  /** A member that is starting goes through all past configurations, and may not have reached the present one. */
+  readonly isReplayed: boolean;
+}
+
 export interface Raft {
   role: Exclude<RaftRole, "learner">;
   /** Null where the role was inferred, and may be much older. */
@@ -56,8 +53,9 @@ export interface Raft {
   sawConfiguration: boolean;
   /** A line listed the voters, so an added member is one more. */
   sawVoters: boolean;
-  /** What the caps below left out. */
-  readonly dropped: { leaderTerms: number; gaps: number };
+  /** What the caps below left out, and the time of the latest of it. */
+  readonly dropped: { leaderTerms: number; gaps: number; untilMs: number };
+  readonly configurations: Configuration[];
   transferMs: number | null;
   readonly gaps: LeaderlessPeriod[];
   readonly leaderTerms: LeaderTerm[];
@@ -67,7 +65,7 @@ export interface Raft {
 }
 
 export type RaftFact = FactOf<
-  "role" | "leader" | "leaderless" | "transfer" | "configuration" | "voters" | "membership"
+  "role" | "leader" | "leaderless" | "vote-request" | "vote" | "transfer" | "configuration" | "voters" | "membership"
 >;
 
 /** etcd gives a handover up after its request timeout of 7 s. */
@@ -75,7 +73,6 @@ const TRANSFER_MS = 7 * SECOND_MS;
 const MAX_GAPS = 200;
 const MAX_LEADER_TERMS = 200;
 const MAX_MEMBERSHIP_CHANGES = 20;
-const GAP_LINES = 4;
 
 export function newRaft(): Raft {
   return {
@@ -87,7 +84,8 @@ export function newRaft(): Raft {
     learners: [],
     sawConfiguration: false,
     sawVoters: false,
-    dropped: { leaderTerms: 0, gaps: 0 },
+    dropped: { leaderTerms: 0, gaps: 0, untilMs: NO_TIME },
+    configurations: [],
     transferMs: null,
     gaps: [],
     leaderTerms: [],
@@ -103,30 +101,19 @@ function openGap(raft: Raft): LeaderlessPeriod | undefined {
 
 function beginGap(
   raft: Raft,
-  { atMs, line }: LineEvent,
+  event: LineEvent,
   lostLeader: string | null,
   start?: { readonly isFresh: boolean },
 ): LeaderlessPeriod {
-  const gap: LeaderlessPeriod = {
-    startMs: atMs,
-    lastMs: atMs,
-    outcome: "open",
-    isAtStart: start !== undefined,
-    isFreshCluster: start?.isFresh ?? false,
-    lostLeader,
-    campaigns: 0,
-    refusals: 0,
-    lateVotes: 0,
-    lines: start ? [] : [line],
-  };
-  // A long time without a leader is an outage, and a brief one only an election.
-  if (
-    pushKeepingGravest(raft.gaps, gap, MAX_GAPS, ({ startMs, lastMs, campaigns }) =>
-      campaigns < 2 ? 0 : lastMs - startMs,
-    )
-  )
-    raft.dropped.gaps++;
+  const gap = newGap(event, lostLeader, start);
+  const dropped = pushKeepingGravest(raft.gaps, gap, MAX_GAPS, gravityOfGap);
+  if (dropped) forget(raft, "gaps", dropped.lastMs);
   return gap;
+}
+
+function forget({ dropped }: Raft, what: "gaps" | "leaderTerms", atMs: number): void {
+  dropped[what]++;
+  dropped.untilMs = Math.max(dropped.untilMs, atMs);
 }
 
 export function cutGap(raft: Raft): void {
@@ -170,12 +157,10 @@ function learnLeader(raft: Raft, event: LineEvent, leader: string, previous: str
     line,
   };
   raft.leader = leader;
-  if (
-    pushKeepingGravest(raft.leaderTerms, leaderTerm, MAX_LEADER_TERMS, ({ isPlanned, previous }) =>
-      Number(!isPlanned && previous !== null),
-    )
-  )
-    raft.dropped.leaderTerms++;
+  const dropped = pushKeepingGravest(raft.leaderTerms, leaderTerm, MAX_LEADER_TERMS, ({ isPlanned, previous }) =>
+    Number(!isPlanned && previous !== null),
+  );
+  if (dropped) forget(raft, "leaderTerms", dropped.atMs);
   return leaderTerm;
 }
 
@@ -202,14 +187,36 @@ function changeMembers(
   setVoters(raft, isVoter ? [...others, id] : others, event, selfId);
 }
 
+/** Call it after every line that may change the voters, and when the member begins to serve. */
+export function noteConfiguration({ configurations, voters }: Raft, atMs: number, isReplayed: boolean): void {
+  const last = configurations.at(-1);
+  if (voters.length === 0 || (last?.isReplayed === isReplayed && last.voters.join() === voters.join())) return;
+  if (last?.isReplayed && isReplayed) configurations.pop();
+  pushCapped(configurations, { atMs, voters, isReplayed }, MAX_LEADER_TERMS);
+}
+
+/** In an excerpt, the elections are all that tells who the voters are, and that the member has only just started. */
+function learnFromElection(raft: Raft, gap: LeaderlessPeriod, selfId: string | null, hasWon: boolean): void {
+  if (selfId === null) return;
+  // A candidate asks every other voter, so a round that is over has named them all.
+  const isAlone = hasWon && gap.asked.length === 0 && gap.votes.join() === selfId;
+  if (raft.voters.length === 0 && (isAlone || gap.asked.length > 0)) raft.voters = [selfId, ...gap.asked];
+  // A lone voter has nobody to lose the lead to, and no leader comes before term 2.
+  if (gap.lostLeader !== null || gap.isAtStart) return;
+  gap.isFreshCluster = raft.term !== null && raft.term <= 1;
+  gap.isAtStart = gap.isFreshCluster || raft.voters.length === 1;
+}
+
 /** Returns the leader term that the line begins, if it begins one. */
 export function reduceRaft(raft: Raft, event: LineEvent<RaftFact>, selfId: string | null): LeaderTerm | null {
   const { fact, atMs, line } = event;
+  const open = openGap(raft);
   switch (fact.kind) {
     case "role":
       if (fact.role !== raft.role) raft.roleSinceMs = atMs;
       raft.role = fact.role;
       raft.term = fact.term;
+      if (fact.role === "leader" && open) learnFromElection(raft, open, selfId, true);
       if (fact.role === "leader") return selfId === null ? null : learnLeader(raft, event, selfId, null);
       if (fact.role !== "follower" || raft.leader === selfId) loseLeader(raft, event, raft.leader);
       return null;
@@ -224,14 +231,19 @@ export function reduceRaft(raft: Raft, event: LineEvent<RaftFact>, selfId: strin
       return learnLeader(raft, event, fact.leader, fact.previous);
     case "leaderless": {
       // A late vote also reaches the member that has won in the meantime.
-      const gap = fact.sign === "late-vote" ? openGap(raft) : loseLeader(raft, event, raft.leader);
+      const gap = fact.sign === "late-vote" ? open : loseLeader(raft, event, raft.leader);
       if (!gap) return null;
-      if (fact.sign === "campaign") gap.campaigns++;
-      if (fact.sign === "refused") gap.refusals++;
-      if (fact.sign === "late-vote") gap.lateVotes++;
-      if (gap.lines.at(-1) !== line) keepEnds(gap.lines, line, GAP_LINES);
+      raft.term = fact.term ?? raft.term;
+      if (fact.sign === "campaign") learnFromElection(raft, gap, selfId, false);
+      noteLeaderless(gap, fact, line);
       return null;
     }
+    case "vote-request":
+      noteVoteRequest(loseLeader(raft, event, raft.leader), fact);
+      return null;
+    case "vote":
+      if (open) noteVote(open, fact);
+      return null;
     case "transfer":
       raft.transferMs = atMs;
       return null;

@@ -61,7 +61,7 @@ export interface SlowPeriod {
   endMs: number;
   readonly counts: PeriodCounts;
   /** Starts and ends, in turn, of the latest periods with a slow request in flight; and the length of the earlier ones. */
-  busy: number[];
+  inFlightMs: number[];
   earlierBusyMs: number;
   /** The slowest few, slowest first. */
   worst: SlowRequest[];
@@ -99,7 +99,7 @@ export function newSlowPeriod(startMs: number, endMs: number): SlowPeriod {
     startMs,
     endMs,
     counts: { ...NO_COUNTS },
-    busy: [],
+    inFlightMs: [],
     earlierBusyMs: 0,
     worst: [],
     large: [],
@@ -113,11 +113,11 @@ export function newSlowPeriod(startMs: number, endMs: number): SlowPeriod {
 
 /** A copy that can be added to without changing the original. */
 export function copyPeriod(period: SlowPeriod): SlowPeriod {
-  const { counts, busy, worst, large, signs, leaseReads } = period;
+  const { counts, inFlightMs, worst, large, signs, leaseReads } = period;
   return {
     ...period,
     counts: { ...counts },
-    busy: [...busy],
+    inFlightMs: [...inFlightMs],
     worst: [...worst],
     large: [...large],
     signs: [...signs],
@@ -139,23 +139,29 @@ export const durationOf = (item: { readonly durationMs: number }): number => ite
 export const sizeOf = (request: SlowRequest): number => request.sizeBytes ?? 0;
 
 export function addBusy(period: SlowPeriod, startMs: number, endMs: number): void {
-  const { busy } = period;
-  let to = busy.length;
-  while (to > 0 && (busy[to - 2] ?? 0) > endMs) to -= 2;
+  const { inFlightMs } = period;
+  let to = inFlightMs.length;
+  while (to > 0 && (inFlightMs[to - 2] ?? 0) > endMs) to -= 2;
   let from = to;
-  while (from > 0 && (busy[from - 1] ?? 0) >= startMs) from -= 2;
+  while (from > 0 && (inFlightMs[from - 1] ?? 0) >= startMs) from -= 2;
   if (to - from === 2) {
-    busy[from] = Math.min(startMs, busy[from] ?? 0);
-    busy[from + 1] = Math.max(endMs, busy[from + 1] ?? 0);
-  } else if (from === to) busy.splice(from, 0, startMs, endMs);
-  else busy.splice(from, to - from, Math.min(startMs, busy[from] ?? 0), Math.max(endMs, busy[to - 1] ?? 0));
-  if (busy.length > 2 * BUSY_KEPT) period.earlierBusyMs += -(busy.shift() ?? 0) + (busy.shift() ?? 0);
+    inFlightMs[from] = Math.min(startMs, inFlightMs[from] ?? 0);
+    inFlightMs[from + 1] = Math.max(endMs, inFlightMs[from + 1] ?? 0);
+  } else if (from === to) inFlightMs.splice(from, 0, startMs, endMs);
+  else
+    inFlightMs.splice(
+      from,
+      to - from,
+      Math.min(startMs, inFlightMs[from] ?? 0),
+      Math.max(endMs, inFlightMs[to - 1] ?? 0),
+    );
+  if (inFlightMs.length > 2 * BUSY_KEPT) period.earlierBusyMs += -(inFlightMs.shift() ?? 0) + (inFlightMs.shift() ?? 0);
 }
 
 /** For how long at least one slow request was in flight. */
 export function busyMs(period: SlowPeriod): number {
-  return period.busy.reduce(
-    (sum, atMs, index) => sum + (index % 2 === 1 ? atMs - (period.busy[index - 1] ?? 0) : 0),
+  return period.inFlightMs.reduce(
+    (sum, atMs, index) => sum + (index % 2 === 1 ? atMs - (period.inFlightMs[index - 1] ?? 0) : 0),
     period.earlierBusyMs,
   );
 }
@@ -176,8 +182,8 @@ export function absorbPeriod(into: SlowPeriod, from: SlowPeriod): void {
   into.startMs = Math.min(into.startMs, from.startMs);
   into.endMs = Math.max(into.endMs, from.endMs);
   for (const name of COUNT_NAMES) into.counts[name] += from.counts[name];
-  for (let index = 0; index < from.busy.length; index += 2)
-    addBusy(into, from.busy[index] ?? 0, from.busy[index + 1] ?? 0);
+  for (let index = 0; index < from.inFlightMs.length; index += 2)
+    addBusy(into, from.inFlightMs[index] ?? 0, from.inFlightMs[index + 1] ?? 0);
   into.earlierBusyMs += from.earlierBusyMs;
   for (const request of from.worst) keepTop(into.worst, request, WORST_KEPT, durationOf);
   for (const request of from.large) keepTop(into.large, request, LARGE_KEPT, sizeOf);

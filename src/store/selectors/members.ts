@@ -1,6 +1,7 @@
 import { NO_TIME, shortId } from "../../text/format.ts";
 import type { Run } from "../process/runs.ts";
-import type { LeaderlessPeriod, LeaderTerm, RaftRole } from "../raft/raft.ts";
+import type { LeaderlessPeriod } from "../raft/leaderless.ts";
+import type { LeaderTerm, RaftRole } from "../raft/raft.ts";
 import type { SlowPeriod } from "../requests/slow-periods.ts";
 import { addToFigure, currentPeriods, type Figure } from "../requests/slowness.ts";
 import type { HostSeries, Metrics } from "../samples.ts";
@@ -123,9 +124,18 @@ function raftOf(streams: readonly Stream[], id: string | null, metrics: Metrics 
   };
 }
 
-/** A member whose log moved to another folder has a series for each, and the last one counts. */
+/** A member that restarts into a new pod folder has a series for each folder, and they are joined. */
 function hostOf({ samples }: State, streams: readonly Stream[]): HostSeries | null {
-  return latest(streams, ({ ref }) => samples.host?.find((series) => series.ref.origin === ref.key));
+  const all = [...new Set(streams.flatMap(({ ref }) => samples.host?.find((one) => one.ref.origin === ref.key) ?? []))];
+  const last = all.at(-1);
+  if (!last || all.length === 1) return last ?? null;
+  return {
+    ...last,
+    latest: latest(all, (series) => series.latest),
+    periods: all.flatMap(({ periods }) => periods),
+    samples: all.flatMap((series) => series.samples),
+    standings: all.flatMap(({ standings }) => standings),
+  };
 }
 
 function databaseOf(streams: readonly Stream[], metrics: Metrics | null, host: HostSeries | null): Database | null {

@@ -3,8 +3,8 @@ import type { ProcessUse } from "../../probes/host/reading.ts";
 import type { HostSample } from "../../probes/host/sample.ts";
 import { showsShortage } from "../../probes/host/sample.ts";
 import type { MetricsSample } from "../../probes/metrics/sample.ts";
-import { listInBrief, MINUTE_MS } from "../../text/format.ts";
-import type { Series, Timed, TimedSample } from "../samples.ts";
+import { listInBrief, MINUTE_MS, SECOND_MS } from "../../text/format.ts";
+import type { HostSeries, Series, Timed, TimedSample } from "../samples.ts";
 import type { State } from "../state.ts";
 import type { Member } from "./members.ts";
 
@@ -132,9 +132,16 @@ export function endpointNotes({ samples }: State, onlyFailed = false): string[] 
   );
 }
 
+/** A series is no longer added to once its member has moved to a new pod folder. */
+function currentHostSeries({ host = [] }: State["samples"]): HostSeries[] {
+  const isReplacedBy = (one: HostSeries, other: HostSeries): boolean =>
+    other.ref.key === one.ref.key && other.ref.label === one.ref.label && other.askedMs > one.askedMs + SECOND_MS;
+  return host.filter((one) => !host.some((other) => isReplacedBy(one, other)));
+}
+
 /** What the host figures lack, and why. */
 export function hostNotes({ samples }: State): string[] {
-  const byLack = groupBy(samples.host ?? [], ({ problem, latest }) =>
+  const byLack = groupBy(currentHostSeries(samples), ({ problem, latest }) =>
     problem === null ? (latest?.sample.missing.join("; ") ?? "") : `none, as ${problem}`,
   );
   return Object.entries(byLack).flatMap(([lack, alike]) =>
@@ -143,7 +150,7 @@ export function hostNotes({ samples }: State): string[] {
 }
 
 export function isHostCalm({ samples }: State): boolean {
-  return (samples.host ?? []).every(
+  return currentHostSeries(samples).every(
     ({ problem, latest, replies }) => replies > 2 && (!latest || (problem === null && !showsShortage(latest.sample))),
   );
 }

@@ -1,4 +1,4 @@
-import type { LeaderlessPeriod } from "../../../store/raft/raft.ts";
+import type { LeaderlessPeriod } from "../../../store/raft/leaderless.ts";
 import type { Member } from "../../../store/selectors/members.ts";
 import { isStillLeaderless, leaderTermsOf } from "../../../store/selectors/members.ts";
 import { type Cluster, subjectById } from "../../cluster.ts";

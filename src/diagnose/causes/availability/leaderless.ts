@@ -1,4 +1,5 @@
-import type { LeaderlessPeriod, LeaderTerm, MembershipChange } from "../../../store/raft/raft.ts";
+import type { LeaderlessPeriod } from "../../../store/raft/leaderless.ts";
+import type { LeaderTerm, MembershipChange } from "../../../store/raft/raft.ts";
 import type { Member } from "../../../store/selectors/members.ts";
 import { leaderTermsOf } from "../../../store/selectors/members.ts";
 import { SECOND_MS } from "../../../text/format.ts";

@@ -104,7 +104,7 @@ export function largeRequestsNear(period: SlowPeriod, periods: readonly Interval
 export function hasPeers(member: Member): boolean | null {
   const { voters, learners, role } = member.raft;
   if (voters.length > 0) return voters.length > 1 || (member.id !== null && learners.includes(member.id));
-  const sawPeers = member.streams.some(({ peers }) => peers.up.size > 0 || peers.outages.length > 0);
+  const sawPeers = member.streams.some(({ peers }) => peers.activeSinceMs.size > 0 || peers.outages.length > 0);
   return sawPeers || (role === "follower" && member.raft.leader !== member.id) ? true : null;
 }
 
