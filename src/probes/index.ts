@@ -6,11 +6,13 @@ import type { Reply } from "./types.ts";
 export const PROBES = { metrics: etcdMetrics, host: hostStats };
 
 export type ProbeId = keyof typeof PROBES;
+/** The data folder's replies are counts that add up, and make no series of samples. */
+export const REPLY_IDS = [...(Object.keys(PROBES) as ProbeId[]), "data"] as const;
 export type SampleOf<Id extends ProbeId> = ReturnType<(typeof PROBES)[Id]["sample"]>;
 
-export interface ReplyEvent {
+export interface ReplyEvent<Id extends string = ProbeId> {
   readonly type: "probe";
-  readonly probe: ProbeId;
+  readonly probe: Id;
   readonly stream: StreamRef;
   /** On the log's clock, which may jump. */
   readonly atMs: number;

@@ -5,6 +5,7 @@ import type { Probe } from "../probes/types.ts";
 import type { StreamRef } from "../sources/source.ts";
 import { formatExactClock, MINUTE_MS, SECOND_MS } from "../text/format.ts";
 
+import { type DataFolder, reduceData } from "./data/folders.ts";
 import { addSignToPeriods } from "./requests/slow-period-evidence.ts";
 import type { Sign, SlowPeriod } from "./requests/slow-periods.ts";
 import { addStanding, hostStanding, metricsStanding, type Standing } from "./standings.ts";
@@ -41,7 +42,7 @@ export interface Series<Sample> {
 
 export type Metrics = Series<SampleOf<"metrics">>;
 export type HostSeries = Series<SampleOf<"host">>;
-export type Samples = { [Id in ProbeId]?: Series<SampleOf<Id>>[] } & { clockMs?: number };
+export type Samples = { [Id in ProbeId]?: Series<SampleOf<Id>>[] } & { clockMs?: number; readonly data: DataFolder[] };
 
 /** An hour at one sample every two seconds. */
 const MAX_SAMPLES = 1800;
@@ -51,7 +52,7 @@ const FORGET_AFTER_MS = 10 * SECOND_MS;
 /** After a longer break, the difference between two readings says nothing about when. */
 const MAX_INTERVAL_MS = MINUTE_MS;
 
-export const newSamples = (): Samples => ({});
+export const newSamples = (): Samples => ({ data: [] });
 
 function seriesFor(samples: Partial<Record<ProbeId, Series<Timed>[]>>, event: ReplyEvent): Series<Timed> {
   const { probe, stream: ref, steadyMs: askedMs } = event;
@@ -148,7 +149,12 @@ function reduceReply(samples: Samples, event: ReplyEvent, listenUrlsOn: ListenUr
   series.samples.splice(Math.max(0, calm), 1);
 }
 
-export function reduceSamples(samples: Samples, event: ProbeEvent, listenUrlsOn: ListenUrls): void {
+export function reduceSamples(
+  samples: Samples,
+  event: ProbeEvent | ReplyEvent<"data">,
+  listenUrlsOn: ListenUrls,
+): void {
   if (event.probe === "clock") samples.clockMs = event.atMs;
+  else if (event.probe === "data") reduceData(samples.data, event);
   else reduceReply(samples, event, listenUrlsOn);
 }

@@ -104,6 +104,7 @@ export async function readEtcd(files: HostFiles, etcd: EtcdProcess, storage: Sto
       databaseBytes: space && databaseBytes(space),
       quotaBytes: etcd.quotaBytes,
       dataDir: storage.dataDir?.slice(0, 500) ?? null,
+      walDir: etcd.walDir?.slice(0, 500),
     },
     space: space && {
       freeBytes: space.freeBytes,

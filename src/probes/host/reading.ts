@@ -69,6 +69,7 @@ export const hostReading = z.object({
     databaseBytes: maybe,
     quotaBytes: maybe,
     dataDir: z.nullable(name),
+    walDir: z.nullish(name),
   }),
   disks: z.array(disk),
   space: z.nullable(z.object({ freeBytes: count, totalBytes: count, freeInodes: count, totalInodes: count })),

@@ -20,6 +20,7 @@ export interface HostSample {
   readonly intervalMs: number | null;
   readonly pid: number;
   readonly dataDir: string | null;
+  readonly walDir: string | null;
   /** A signal has stopped it at this moment. */
   readonly isStopped: boolean;
   /** No thread ran in the whole interval, though raft's timer wakes a live etcd several times a second. */
@@ -110,6 +111,7 @@ export function hostSampleBetween(previous: HostReading | null, now: HostReading
     intervalMs,
     pid: etcd.pid,
     dataDir: etcd.dataDir,
+    walDir: etcd.walDir ?? null,
     isStopped,
     neverRan: wasIdle && (intervalMs ?? 0) >= MIN_IDLE_MS,
     cpus: etcd.cpus ?? now.cpu?.count ?? null,

@@ -1,4 +1,5 @@
 import { NO_TIME, shortId } from "../../text/format.ts";
+import { type DataFolder, storedNameOf } from "../data/folders.ts";
 import type { Run } from "../process/runs.ts";
 import type { LeaderlessPeriod } from "../raft/leaderless.ts";
 import type { LeaderTerm, RaftRole } from "../raft/raft.ts";
@@ -37,6 +38,8 @@ export interface Member {
   readonly metrics: Metrics | null;
   /** Its process and the host that it runs on. */
   readonly host: HostSeries | null;
+  /** Its data folder. A backup, and a folder whose log was not read, make a member with no streams. */
+  readonly data: DataFolder | null;
   readonly thresholdMs: number;
   readonly database: Database | null;
   readonly quotaBytes: number | null;
@@ -52,6 +55,8 @@ export interface MemberFigures {
 }
 
 const DEFAULT_THRESHOLD_MS = 100;
+/** Members with a log have keys from zero up, and those known only by their metrics from -1 down. */
+const FIRST_FOLDER_KEY = -1000;
 
 function latest<Item, Value>(items: readonly Item[], pick: (item: Item) => Value | null | undefined): Value | null {
   return items.map(pick).findLast((value) => value !== null && value !== undefined) ?? null;
@@ -138,27 +143,60 @@ function hostOf({ samples }: State, streams: readonly Stream[]): HostSeries | nu
   };
 }
 
-function databaseOf(streams: readonly Stream[], metrics: Metrics | null, host: HostSeries | null): Database | null {
+/** The log of the member whose data folder this is. */
+function groupOfFolder(
+  folder: DataFolder,
+  all: readonly DataFolder[],
+  groups: readonly Stream[][],
+): Stream[] | undefined {
+  const { ref, id, clusterId } = folder;
+  if (folder.isBackup) return undefined;
+  if (ref.origin !== null) return groups.findLast((group) => group.some((stream) => stream.ref.key === ref.origin));
+  // Two copies of one member's folder stay apart, so that neither hides the other.
+  const folders = all.filter(({ isBackup }) => !isBackup);
+  if (folders.find((other) => other.id === id && other.clusterId === clusterId) !== folder) return undefined;
+  const isSameId = (stream: Stream): boolean => stream.id === id && (stream.clusterId ?? clusterId) === clusterId;
+  // A start that fails on damaged data may end before it logs its ID.
+  const unnamed = groups.filter((group) => id === null || group.every((stream) => stream.id === null));
+  const name = storedNameOf(folder);
+  return (
+    groups.findLast((group) => id !== null && group.some(isSameId)) ??
+    unnamed.findLast((group) => name !== null && group.some((stream) => nameOf(stream) === name)) ??
+    (groups.length === 1 && folders.length === 1 && (name === null || !groups[0]?.some(nameOf))
+      ? unnamed[0]
+      : undefined)
+  );
+}
+
+/** What was measured or read of a member, beside its log. */
+type Probed = Pick<Member, "metrics" | "host" | "data">;
+
+function databaseOf(streams: readonly Stream[], { metrics, host, data }: Probed): Database | null {
   const [scrape, file] = [metrics?.latest, host?.latest];
   const sizeBytes = scrape?.sample.databaseBytes;
   if (scrape && sizeBytes) return { atMs: scrape.atMs, sizeBytes, inUseBytes: scrape.sample.databaseInUseBytes };
   if (file?.sample.databaseBytes) return { atMs: file.atMs, sizeBytes: file.sample.databaseBytes, inUseBytes: null };
+  if (data?.header) {
+    const { atMs, sizeBytes } = data.header;
+    return { atMs, sizeBytes, inUseBytes: data.contents?.sizeBytes === sizeBytes ? data.contents.inUseBytes : null };
+  }
   return latest(streams, (stream) => stream.database);
 }
 
-function memberOf(streams: readonly Stream[], metrics: Metrics | null, host: HostSeries | null, key: number): Member {
+function memberOf(streams: readonly Stream[], probed: Probed, key: number): Member {
+  const { metrics, host, data } = probed;
   const runs = streams.flatMap((stream) => stream.runs.list);
-  const id = metrics?.latest?.sample.id ?? latest(streams, (stream) => stream.id);
-  const name = latest(runs, (run) => run.name);
+  const id = metrics?.latest?.sample.id ?? latest(streams, (stream) => stream.id) ?? data?.id ?? null;
+  const name = latest(runs, (run) => run.name) ?? (data && storedNameOf(data));
 
   const scrape = metrics?.latest;
   const [first] = streams;
   return {
     key: String(key),
     id,
-    clusterId: latest(streams, (stream) => stream.clusterId),
+    clusterId: latest(streams, (stream) => stream.clusterId) ?? data?.clusterId ?? null,
     name,
-    label: name ?? (first ?? metrics)?.ref.label ?? "",
+    label: name ?? (first ?? metrics ?? data)?.ref.label ?? "",
     version: latest(runs, (run) => run.version) ?? scrape?.sample.version ?? null,
     streams,
     runs,
@@ -167,8 +205,9 @@ function memberOf(streams: readonly Stream[], metrics: Metrics | null, host: Hos
     raft: raftOf(streams, id, metrics),
     metrics,
     host,
+    data,
     thresholdMs: latest(streams, (stream) => stream.slowness.thresholdMs) ?? DEFAULT_THRESHOLD_MS,
-    database: databaseOf(streams, metrics, host),
+    database: databaseOf(streams, probed),
     quotaBytes:
       scrape?.sample.quotaBytes ??
       latest(streams, (stream) => stream.quotaBytes) ??
@@ -181,17 +220,29 @@ function memberOf(streams: readonly Stream[], metrics: Metrics | null, host: Hos
 export function membersOf(state: State): Member[] {
   const groups = groupStreams(state.streams);
   const endpoints = state.samples.metrics ?? [];
+  const folders = state.samples.data;
+  const owners = folders.map((folder) => groupOfFolder(folder, folders, groups));
   const members = [
     ...groups.map((streams) =>
       memberOf(
         streams,
-        endpoints.findLast((metrics) => groupOfEndpoint(metrics, groups) === streams) ?? null,
-        hostOf(state, streams),
+        {
+          metrics: endpoints.findLast((metrics) => groupOfEndpoint(metrics, groups) === streams) ?? null,
+          host: hostOf(state, streams),
+          data: folders.findLast((_, index) => owners[index] === streams) ?? null,
+        },
         Math.min(...streams.map((stream) => state.streams.indexOf(stream))),
       ),
     ),
     ...endpoints.flatMap((metrics, index) =>
-      metrics.latest && !groupOfEndpoint(metrics, groups) ? memberOf([], metrics, null, -1 - index) : [],
+      metrics.latest && !groupOfEndpoint(metrics, groups)
+        ? memberOf([], { metrics, host: null, data: null }, -1 - index)
+        : [],
+    ),
+    ...folders.flatMap((data, index) =>
+      owners[index] || data.ref.origin !== null
+        ? []
+        : memberOf([], { metrics: null, host: null, data }, FIRST_FOLDER_KEY - index),
     ),
   ];
   const rank = ({ name, id, clusterId }: Member): string => `${name ?? "~"} ${id ?? "~"} ${clusterId}`;
@@ -245,6 +296,8 @@ export function clustersOf(members: readonly Member[]): Member[][] {
   const knows = (other: Member, id: string | null): boolean =>
     id !== null && [...other.raft.voters, ...other.raft.learners].includes(id);
   const clusterOf = (member: Member): string =>
+    // A backup is of some other time, and says nothing of the members whose logs are read.
+    (member.data?.isBackup ? `backup ${member.key}` : null) ??
     member.clusterId ??
     members.find((other) => other.clusterId !== null && knows(other, member.id))?.clusterId ??
     (ids.length === 1 ? ids[0] : "") ??

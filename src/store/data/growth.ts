@@ -1,0 +1,53 @@
+import { MINUTE_MS, SECOND_MS } from "../../text/format.ts";
+import type { Member } from "../selectors/members.ts";
+import { seriesOf } from "../selectors/metrics.ts";
+
+export interface Growth {
+  /** Zero if it does not grow steadily. */
+  readonly bytesPerSecond: number;
+  /** The time over which that was measured. */
+  readonly overMs: number;
+  /** Until the database reaches its quota at that rate. Null if it does not grow, or the quota is not known. */
+  readonly leftMs: number | null;
+}
+
+interface Size {
+  readonly atMs: number;
+  readonly value: number;
+}
+
+/** A writer that has just begun shows over the shorter time, and a slow and uneven one only over the longer. */
+const PERIODS_MS = [30 * SECOND_MS, 5 * MINUTE_MS];
+const LEAST_MS = 10 * SECOND_MS;
+/** A database grows by whole pages, so below this rate half of the shorter time may pass without one. */
+const SLOW_BYTES_PER_SECOND = 3000;
+
+function sizesOf(member: Member, startMs: number, endMs: number): Size[] {
+  const stored = (member.data?.sizes ?? []).filter(({ atMs }) => atMs >= startMs && atMs <= endMs);
+  const measured = seriesOf(member, "databaseBytes", { startMs, endMs });
+  return measured.length > 0 ? measured : stored.map(({ atMs, sizeBytes }) => ({ atMs, value: sizeBytes }));
+}
+
+/** Both halves of the time must show it: one step, such as a single large write, is no rate. */
+function steadyRate(sizes: readonly Size[]): Omit<Growth, "leftMs"> | null {
+  const [first, middle, last] = [sizes[0], sizes[Math.floor(sizes.length / 2)], sizes.at(-1)];
+  if (!first || !middle || !last || sizes.length < 3 || last.atMs - first.atMs < LEAST_MS) return null;
+  const rate = (a: Size, b: Size): number => (1000 * (b.value - a.value)) / (b.atMs - a.atMs || 1);
+  const [earlier, later] = [rate(first, middle), rate(middle, last)];
+  return { bytesPerSecond: Math.max(0, Math.min(earlier, later)), overMs: last.atMs - first.atMs };
+}
+
+/** How fast the member's database grows now. Null until its size has been measured for a while. */
+export function growthOf(member: Member, nowMs: number): Growth | null {
+  const [recent, longer] = PERIODS_MS.map((ms) => steadyRate(sizesOf(member, nowMs - ms, nowMs)));
+  // A writer that has been stopped no longer counts, though the longer time still holds its growth.
+  const isSlowDrip = recent?.bytesPerSecond === 0 && longer && longer.bytesPerSecond < SLOW_BYTES_PER_SECOND;
+  const rate = isSlowDrip ? longer : (recent ?? longer);
+  if (!rate) return null;
+  const { database, quotaBytes } = member;
+  const roomBytes = database && quotaBytes ? Math.max(0, quotaBytes - database.sizeBytes) : null;
+  return {
+    ...rate,
+    leftMs: roomBytes !== null && rate.bytesPerSecond > 0 ? (1000 * roomBytes) / rate.bytesPerSecond : null,
+  };
+}
