@@ -1,3 +1,4 @@
+import { isatty } from "node:tty";
 import { ArchiveFiles } from "../sources/archives/archive-files.ts";
 import { type Capture, fileCaptures } from "../sources/capture.ts";
 import { DisconnectedError, InputError } from "../sources/errors.ts";
@@ -10,7 +11,7 @@ import { podLogLocator } from "../sources/locate/pod-logs.ts";
 import type { Source } from "../sources/source.ts";
 import { sshFiles } from "../sources/ssh/files.ts";
 import { LateSource } from "../sources/ssh/late-source.ts";
-import type { SshShell } from "../sources/ssh/shell.ts";
+import { SshShell } from "../sources/ssh/shell.ts";
 import { explainError } from "./explain-error.ts";
 
 /** Which files to read on each host. */
@@ -45,6 +46,13 @@ export async function localHosts(wanted: Wanted): Promise<Host[]> {
   return wanted.paths.length > 0 || wanted.podLogs !== undefined ? [await hostWith(localFiles, wanted)] : [];
 }
 
+/** ssh asks for a password on the terminal, so where there is one, a slow login is waited for longer. */
+export function sshShell(destination: string, sudo: boolean): SshShell {
+  const sayWaiting = (): unknown => process.stderr.write(`etcdscope: still waiting for the login to ${destination}\n`);
+  const hasTerminal = [0, 1, 2].some((descriptor) => isatty(descriptor));
+  return new SshShell(destination, sudo, hasTerminal ? sayWaiting : undefined);
+}
+
 async function remoteHost(shell: SshShell, wanted: Wanted): Promise<Host> {
   const reach = async (): Promise<Host> => {
     await shell.run("true");
@@ -64,7 +72,7 @@ async function remoteHost(shell: SshShell, wanted: Wanted): Promise<Host> {
 }
 
 /** For each host that is down, its name and why. */
-export function problemsOf(hosts: readonly Host[]): string[] {
+function problemsOf(hosts: readonly Host[]): string[] {
   return hosts.flatMap(({ problem }) => problem?.message ?? []);
 }
 

@@ -15,12 +15,11 @@ import { localRunner, remoteRunner } from "../sources/journal/journalctl.ts";
 import { PodOrUnitSource } from "../sources/journal/pod-or-unit.ts";
 import { PipeSource } from "../sources/pipe.ts";
 import type { Source } from "../sources/source.ts";
-import { SshShell } from "../sources/ssh/shell.ts";
 import { DAY_MS, listInBrief } from "../text/format.ts";
 import { explainError } from "./explain-error.ts";
 import { recordingAt, recordingIn } from "./find-recording.ts";
 import type { Host } from "./hosts.ts";
-import { localHosts, problemsOf, remoteHosts } from "./hosts.ts";
+import { localHosts, remoteHosts, sshShell } from "./hosts.ts";
 import { metricsUrlsOf, type Options } from "./options.ts";
 
 const POD_LOGS = "/var/log/pods";
@@ -36,8 +35,6 @@ export interface Inputs {
   readonly name: string;
   /** Files or a pipe that the user handed over, as opposed to a live host's pod logs. */
   readonly isCapture: boolean;
-  /** For each `--ssh` host that could not be reached, its name and why. */
-  readonly downHosts: readonly string[];
   /** All that they hold is among `captures`, but not among `sources`. */
   readonly recordings: readonly Recording[];
   readonly targets: readonly Target<ProbeId>[];
@@ -101,7 +98,7 @@ export async function openInputs(args: readonly string[], options: Options, foll
     else opened.push({ name, input: follows ? input : Readable.from(found, { objectMode: false }) });
   }
 
-  const shells = [...new Set(options.ssh)].map((destination) => new SshShell(destination, options.sudo));
+  const shells = [...new Set(options.ssh)].map((destination) => sshShell(destination, options.sudo));
   for (const shell of shells) process.once("exit", () => shell.close());
   const hosts = await (isRemote ? remoteHosts(shells, { paths, podLogs }) : localHosts({ paths, podLogs }));
 
@@ -112,8 +109,7 @@ export async function openInputs(args: readonly string[], options: Options, foll
     const sinceMs = options.since?.at(Date.now());
     return new JournalSource(runner, name, sinceMs === undefined ? null : sinceMs - DAY_MS, explainError);
   };
-  const reachable = runners.filter((_, index) => follows || !hosts[index]?.problem);
-  const journals = unit === undefined ? [] : reachable.map((runner) => journalOf(runner, unit));
+  const journals = unit === undefined ? [] : runners.map((runner) => journalOf(runner, unit));
   const logHosts = paths.length > 0 || podLogs !== undefined ? hosts : [];
   const sourceOf = (host: Host, index: number): Source => {
     const runner = runners[index];
@@ -138,7 +134,6 @@ export async function openInputs(args: readonly string[], options: Options, foll
   return {
     name: listInBrief(names),
     isCapture: (podLogs ?? unit) === undefined && !isRemote,
-    downHosts: problemsOf(hosts),
     recordings,
     targets: places.flatMap((shell) => [
       ...metricsUrlsOf(options).map((url) => metricsTarget(url, shell)),

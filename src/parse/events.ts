@@ -72,7 +72,31 @@ export interface InputCounts {
   klogLines: number;
 }
 
-export type ParseEvent = LineEvent | KubernetesEvent | InputEvent;
+/** A time in which a source was not read, so that nothing can be concluded from its silence. */
+export interface Gap {
+  /** The source's name. */
+  readonly source: string;
+  /** The `--ssh` host whose logs it concerns, or null for this machine's. */
+  readonly host: string | null;
+  /** Set if it concerns only this stream of that host. */
+  readonly streamKey: string | null;
+  /**
+   * The log of a source that was lost is caught up with once it is back, and so are all logs after etcdscope itself
+   * was paused. Lines that were dropped are gone for good.
+   */
+  readonly why: "source-lost" | "paused" | "lines-dropped";
+  /** A whole sentence, to show. */
+  readonly message: string;
+  /** On the log's clock. */
+  readonly fromMs: number;
+  /** Null while it lasts. */
+  toMs: number | null;
+}
+
+/** An event whose `toMs` is null opens a gap, and a later one with the same source and reason ends it. */
+export type GapEvent = Readonly<Gap> & { readonly type: "gap" };
+
+export type ParseEvent = LineEvent | KubernetesEvent | InputEvent | GapEvent;
 
 export function noCounts(): InputCounts {
   return { lines: 0, etcdLines: 0, skippedLines: 0, damagedLines: 0, clientLines: 0, klogLines: 0 };

@@ -69,7 +69,7 @@ export class FileParser implements ByteSink, LineHandler {
       if (file.loss) this.damage(file.loss);
     }
     this.kubernetes = new KubernetesReader(state.kubernetes, file, notes, emit);
-    const reader = new RecordReader(state.records, file, this.kubernetes, (event) => this.order.take(event));
+    const reader = new RecordReader(state.records, file, this.kubernetes, (event) => this.order.take(event), emit);
     this.joiner = new LineJoiner(state.rejoin, {
       read: (line, found) => reader.read(line, found),
       lost: (reason) => this.damage(reason === "too-long" ? TOO_LONG_NOTE : "A split line's last piece is missing."),

@@ -1,16 +1,17 @@
 import type { LogFile } from "../sources/source.ts";
+import { plural } from "../text/format.ts";
 import { componentNamed } from "../text/kubernetes-components.ts";
-import { type InputCounts, type LineEvent, noCounts } from "./events.ts";
+import { type GapEvent, type InputCounts, type LineEvent, noCounts } from "./events.ts";
 import { klogHeader } from "./formats/klog.ts";
 import type { LogRecord } from "./formats/record.ts";
 import type { KubernetesReader } from "./kubernetes/reader.ts";
 import { lineEvent } from "./line-event.ts";
 import type { Line } from "./lines/line.ts";
 import { type Reading, readMessage } from "./messages/index.ts";
-import { lineTime } from "./time/line-time.ts";
+import { lineTime, newStreamClock } from "./time/line-time.ts";
 import { identityLabels } from "./wrappers/envelope.ts";
 import { type Found, type FoundRecord, findNextRecord, findRecord } from "./wrappers/find-record.ts";
-import { readHostLine, writerOnHost } from "./wrappers/host-lines.ts";
+import { readHostLine, readSuppression, writerOnHost } from "./wrappers/host-lines.ts";
 import { holdsEtcdText, isClientRecord, provesEtcd, readBareLine } from "./wrappers/is-etcd-line.ts";
 import { prefixWriter } from "./wrappers/prefix.ts";
 import type { Writer } from "./wrappers/stream-names.ts";
@@ -50,6 +51,7 @@ export class RecordReader {
     private readonly file: LogFile,
     private readonly kubernetes: KubernetesReader,
     private readonly emit: (event: LineEvent) => void,
+    private readonly emitGap: (event: GapEvent) => void,
   ) {}
 
   read(line: Line, found: Found): void {
@@ -114,7 +116,7 @@ export class RecordReader {
       this.skip(line, text);
       return;
     }
-    if (this.readHostLine(line, text)) return;
+    if (this.readHostLine(line, text) || this.readSuppression(line, text)) return;
     const { prefix, record, claim } = readBareLine(text);
     const name = writerName(state.writers, prefix === "" ? "" : prefixWriter(prefix));
     const isKnownWriter = state.writers.known.has(name);
@@ -136,6 +138,27 @@ export class RecordReader {
     const writer = writerOnHost(this.state.writers, hostLine);
     const reading = readMessage(hostLine.record);
     if (writer && reading.isKnown) this.emitLine(line, hostLine.record, reading, hostLine.prefix, writer);
+    return true;
+  }
+
+  private readSuppression(line: Line, text: string): boolean {
+    const suppression = readSuppression(text);
+    if (!suppression) return false;
+    this.skip(line, text);
+    const { record, prefix, count } = suppression;
+    const writer = writerOnHost(this.state.writers, suppression);
+    const { stream, clock } = writer ?? { stream: this.file.stream, clock: newStreamClock() };
+    const toMs = lineTime({ ...clock }, record, prefix, this.state.notes, this.file.clock);
+    this.emitGap({
+      type: "gap",
+      source: this.file.name,
+      host: stream.host,
+      streamKey: stream.key,
+      why: "lines-dropped",
+      message: `journald dropped ${plural(count, "line")} of ${record.text}; LogRateLimitIntervalSec=0 in the unit keeps them all.`,
+      fromMs: Math.min(toMs, clock.lastMs || toMs),
+      toMs,
+    });
     return true;
   }
 

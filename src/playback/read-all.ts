@@ -1,24 +1,35 @@
 import { sortBy } from "es-toolkit";
-import { noCounts, type ParseEvent } from "../parse/events.ts";
+import type { ParseEvent } from "../parse/events.ts";
 import { FileParser, NO_ETCD_LINES } from "../parse/file-parser.ts";
 import type { Capture } from "../sources/capture.ts";
 import { DisconnectedError, InputError } from "../sources/errors.ts";
 import { writeAll } from "../sources/pipe.ts";
 import type { Source } from "../sources/source.ts";
 import type { State, TimeRange } from "../store/state.ts";
-import { formatDateTime, listInWords, MINUTE_MS, plural } from "../text/format.ts";
+import { formatDateTime, listInWords, MINUTE_MS, NO_TIME, plural } from "../text/format.ts";
+import { sourceLost } from "./live/gaps.ts";
 import { type PlayedEvent, parserFor } from "./recording/events.ts";
 
 /** A host that drops out may be the very outage that is being looked at, so the others are read without it. */
 export async function readSources(sources: readonly Source[], emit: (event: ParseEvent) => void): Promise<void> {
   const dropped: DisconnectedError[] = [];
   for (const source of sources) {
+    let lastMs = NO_TIME;
+    const take = (event: ParseEvent): void => {
+      if (event.type === "line") lastMs = event.atMs;
+      emit(event);
+    };
     try {
-      await source.readOnce({ open: (file) => new FileParser(file, emit), status: () => {} });
+      await source.readOnce({ open: (file) => new FileParser(file, take), status: () => {} });
     } catch (error) {
       if (!(error instanceof DisconnectedError) || dropped.push(error) === sources.length) throw error;
-      const notes = [`${error.message}, so its log was not read to its end.`];
-      emit({ type: "input", counts: { ...noCounts(), damagedLines: 1 }, notes });
+      emit(
+        sourceLost(
+          source,
+          `${error.message}, so its log was not read${lastMs === NO_TIME ? "" : " to its end"}`,
+          lastMs,
+        ),
+      );
     }
   }
 }

@@ -60,6 +60,16 @@ export abstract class Session {
   abstract get state(): State;
   protected abstract describe(): Omit<Snapshot, "diagnosis">;
 
+  /** The state with all of the input, wherever a replay stands in it. Null until it has been read. */
+  get wholeState(): State | null {
+    return this.state;
+  }
+
+  /** Whether nothing would be missed if the session stood still until its output has been read. */
+  get canWait(): boolean {
+    return true;
+  }
+
   subscribe(listener: () => void): () => void {
     this.listeners.add(listener);
     return () => this.listeners.delete(listener);

@@ -34,6 +34,8 @@ export interface LogFile {
   readonly clock?: KnownClock;
   /** What was cut off the archive that it came from. */
   readonly loss?: string;
+  /** The file before it was deleted before it could be read to its end, and perhaps others after that one. */
+  readonly followsLoss?: boolean;
   /** What the search for it passed over. */
   readonly notes?: readonly string[];
 }
@@ -53,7 +55,8 @@ export type SourceStatus =
   | { readonly state: "loading"; readonly doneBytes: number; readonly totalBytes: number | null }
   | { readonly state: "waiting"; readonly message: string; readonly hints: readonly string[] }
   | { readonly state: "following"; readonly file: string }
-  | { readonly state: "unreadable" | "disconnected"; readonly message: string }
+  /** `silentMs`: it had already been silent for this long when that was noticed. */
+  | { readonly state: "unreadable" | "disconnected"; readonly message: string; readonly silentMs?: number }
   | { readonly state: "ended" };
 
 export interface Receiver {
@@ -65,6 +68,8 @@ export interface Receiver {
 
 export interface Source {
   readonly name: string;
+  /** The `--ssh` host that it reads from. */
+  readonly host?: string | null;
   /** Throws if the input is missing or unreadable, so that this can be said before the screen is taken over. */
   check(): Promise<void>;
   /** Reads what is there now. */

@@ -1,7 +1,8 @@
+import type { Gap } from "../parse/events.ts";
 import { figuresOf, type Member } from "../store/selectors/members.ts";
 import { endpointNotes, hostNotes } from "../store/selectors/metrics.ts";
 import type { State, Stream } from "../store/state.ts";
-import { formatDuration, listInWords, plural } from "../text/format.ts";
+import { formatDateTime, formatDuration, formatSpan, listInWords, NO_TIME, plural } from "../text/format.ts";
 
 function capNotes(label: string, { runs, raft, peers }: Stream): string[] {
   const failed = runs.dropped.failed > 0 ? ` (${runs.dropped.failed} failed)` : "";
@@ -18,9 +19,24 @@ function capNotes(label: string, { runs, raft, peers }: Stream): string[] {
     : [];
 }
 
+const MAX_GAP_NOTES = 5;
+
+export function gapInWords({ message, fromMs, toMs }: Gap): string {
+  if (fromMs === NO_TIME) return message;
+  const until = toMs === null ? "on" : `for ${formatSpan(toMs - fromMs)}`;
+  return `Not read from ${formatDateTime(fromMs)} ${until}: ${message}`;
+}
+
+/** The latest few. */
+export function gapNotes(gaps: readonly Gap[]): string[] {
+  const earlier = gaps.length - MAX_GAP_NOTES;
+  const notes = gaps.slice(-MAX_GAP_NOTES).map(gapInWords);
+  return earlier > 0 ? [...notes, `Before those, the input has ${plural(earlier, "more gap")}.`] : notes;
+}
+
 /** What the reader should know before trusting the figures. */
 export function inputNotes(state: State, members: readonly Member[]): string[] {
-  const notes = [...state.notes];
+  const notes = [...state.notes, ...gapNotes(state.gaps)];
   for (const member of members) {
     if (figuresOf(member).wasSampled)
       notes.push(

@@ -39,7 +39,9 @@ test("a host that drops out does not take the other's log with it", async () => 
   const events = [];
   await readSources([dying, good], (event) => events.push(event));
   expect(events.filter(({ type }) => type === "line")).toHaveLength(3);
-  expect(events.flatMap(({ notes }) => notes ?? [])).toEqual([expect.stringMatching(/^dying: .*not read/)]);
+  expect(events.flatMap(({ type, message }) => (type === "gap" ? message : []))).toEqual([
+    expect.stringMatching(/^dying: .*not read/),
+  ]);
   await expect(readSources([dying], () => {})).rejects.toThrow("disconnected");
 });
 

@@ -49,13 +49,14 @@ async function followAWhile(args: readonly string[], options: Options): Promise<
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => stopper.abort());
   await session.run(stopper.signal, false);
   const { state, status } = session.snapshot();
-  const unread = (status.mode === "live" ? status.sources : []).flatMap((source) =>
-    "message" in source.status ? source.status.message : [],
-  );
+  const statuses = (status.mode === "live" ? status.sources : []).map((source) => source.status);
+  const unread = statuses.flatMap((one) => ("message" in one ? one.message : []));
   if (state.input.lines === 0 && unread[0]) throw new InputError(`no line was read in that time: ${unread[0]}`);
   requireEtcdLines(state, name);
-  reduce(state, { type: "input", counts: noCounts(), notes: unread });
-  return { state, unread: [...unread, ...(plan.recorder?.notices ?? [])] };
+  // The state has a gap for each source that was lost.
+  const awaited = statuses.flatMap((one) => (one.state === "waiting" ? one.message : []));
+  reduce(state, { type: "input", counts: noCounts(), notes: awaited });
+  return { state, unread: [...awaited, ...(plan.recorder?.notices ?? [])] };
 }
 
 async function readToTheEnd(args: readonly string[], options: Options): Promise<Gathered> {
@@ -73,10 +74,9 @@ async function readToTheEnd(args: readonly string[], options: Options): Promise<
   };
   await (captures ? readCaptures(captures, emit, range.untilMs) : readSources(inputs.sources(), emit));
   requireEtcdLines(state, inputs.name);
-  const unread = inputs.downHosts.map((problem) => `${problem}, so its log was not read.`);
-  emit({ type: "input", counts: noCounts(), notes: [...unread, ...coverage.check()] });
+  emit({ type: "input", counts: noCounts(), notes: coverage.check() });
   await sampleOnce(state, inputs.targets);
-  return { state, unread };
+  return { state, unread: [] };
 }
 
 export async function report(args: readonly string[], options: Options): Promise<number> {

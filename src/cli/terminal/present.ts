@@ -8,6 +8,7 @@ import { type Observer, reduce } from "../../store/reducer.ts";
 import { NO_TIME } from "../../text/format.ts";
 import { printableJson, toAscii } from "../../text/safe.ts";
 import { leaseDeadlineOf, type Options } from "../options.ts";
+import { outlet } from "./outlet.ts";
 import { appearanceOf, hasScreen, print } from "./output.ts";
 import { printReport } from "./print-report.ts";
 
@@ -22,14 +23,38 @@ async function runUntilStopped(session: Session, stopper: AbortController, holds
   await Promise.race([session.run(stopper.signal, holdsAtEnd), givenUp]);
 }
 
+/** Some tens of thousands of lines. */
+const MAX_BACKLOG_BYTES = 8_000_000;
+const HISTORY_PATIENCE_MS = 1000;
+
+/**
+ * A replay or a pipe loses nothing by waiting for the reader. Any other watch waits only while it reads its history, and only for a reader
+ * that is still taking lines, as it must go on tailing, sampling and recording.
+ */
+function roomInOutlet(canWait: () => boolean): (isInHistory: boolean) => boolean {
+  let isStalled = false;
+  return (isInHistory) => {
+    if (canWait()) outlet.wait(MAX_BACKLOG_BYTES / 8);
+    else if (isInHistory && !isStalled) outlet.wait(MAX_BACKLOG_BYTES, HISTORY_PATIENCE_MS);
+    isStalled = outlet.backlogBytes > MAX_BACKLOG_BYTES;
+    return !isStalled;
+  };
+}
+
 async function presentLines(name: string, options: Options, create: (observer: Observer) => Session): Promise<void> {
   const deadline = leaseDeadlineOf(options);
   const isAscii = !options.json && appearanceOf(options).ascii;
   const stopper = new AbortController();
-  const printer = new StreamPrinter(options.json ? jsonLines(deadline) : plainLines, (text) => {
-    if (!print(isAscii ? toAscii(text) : text)) stopper.abort();
-  });
-  const session = create(printer);
+  const write = (text: string): void => {
+    outlet.write(isAscii ? toAscii(text) : text);
+    if (outlet.isGone) stopper.abort();
+  };
+  const printer = new StreamPrinter(
+    options.json ? jsonLines(deadline) : plainLines,
+    write,
+    roomInOutlet(() => session.canWait),
+  );
+  const session: Session = create(printer);
   const finish = printer.attach(session);
   await runUntilStopped(session, stopper, false);
   finish();

@@ -21,7 +21,7 @@ export async function showOnScreen(
   quit: () => void,
   run: () => Promise<void>,
 ): Promise<void> {
-  const terminal = new Terminal();
+  const terminal = new Terminal(() => repaint());
   const appearance = appearanceOf(options);
   const release = (): void => terminal.release();
   process.on("exit", release);
@@ -54,7 +54,10 @@ export async function showOnScreen(
     // Raw mode turns Ctrl-Z into a key. It is passed on to the whole job, as the terminal would have done.
     suspend: () => suspend(0),
     copy: (text) => terminal.copy(text),
-    exportReport: () => exportReport(session.state, options),
+    exportReport: () => {
+      const state = session.wholeState;
+      return state ? exportReport(state, options) : "still reading the log; export when that is done";
+    },
   };
 
   terminal.take();

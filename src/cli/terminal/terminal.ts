@@ -1,10 +1,14 @@
-import { openSync, writeSync } from "node:fs";
+import { openSync } from "node:fs";
 import { ReadStream } from "node:tty";
 import type { Size } from "../../ui/scene/scene.ts";
+import { outlet } from "./outlet.ts";
 
-/** The alternate screen, with no cursor, and no wrapping: a row that is too long during a resize must not scroll the rest. */
-const TAKE_OVER = "\u001b[?1049h\u001b[?25l\u001b[?7l";
-const GIVE_BACK = "\u001b[0m\u001b[?7h\u001b[?25h\u001b[?1049l";
+/** The alternate screen, with no cursor, and no wrapping: a row that is too long during a resize must not scroll the rest. Pastes are bracketed. */
+const TAKE_OVER = "\u001b[?1049h\u001b[?25l\u001b[?7l\u001b[?2004h";
+const GIVE_BACK = "\u001b[0m\u001b[?2004l\u001b[?7h\u001b[?25h\u001b[?1049l";
+
+/** A stalled terminal must not keep a signal from ending the program. */
+const RELEASE_PATIENCE_MS = 1000;
 
 /** A narrower terminal shows the left part of a frame this wide. */
 const MIN_COLUMNS = 24;
@@ -22,8 +26,15 @@ function openKeyboard(): NodeJS.ReadStream | null {
 export class Terminal {
   readonly keyboard = openKeyboard();
   private isTaken = false;
+  private hasMissedFrames = false;
 
-  constructor() {
+  /** `repaint` is called when a terminal that stalled, and so missed frames, reads again. */
+  constructor(repaint: () => void) {
+    outlet.onCaughtUp = () => {
+      if (!this.hasMissedFrames) return;
+      this.hasMissedFrames = false;
+      repaint();
+    };
     // A terminal that has been hung up fails every call, and there is nobody left to tell.
     this.keyboard?.on("error", () => {});
   }
@@ -34,26 +45,29 @@ export class Terminal {
 
   take(): void {
     this.keyboard?.setRawMode(true);
-    if (!this.isTaken) process.stdout.write(TAKE_OVER);
+    if (!this.isTaken) outlet.write(TAKE_OVER);
     this.isTaken = true;
   }
 
   /** Ink draws once more as it unmounts, which must not land on the shell's screen. */
   draw(text: string): void {
-    if (this.isTaken) process.stdout.write(text);
+    if (!this.isTaken) return;
+    if (outlet.backlogBytes > 0) this.hasMissedFrames = true;
+    else outlet.write(text);
   }
 
   /** OSC 52 asks the terminal itself to fill the clipboard, so it works over ssh. */
   copy(text: string): void {
-    this.draw(`\u001b]52;c;${Buffer.from(text).toString("base64")}\u0007`);
+    outlet.write(`\u001b]52;c;${Buffer.from(text).toString("base64")}\u0007`);
   }
 
   /** Safe to call twice, and while the process is exiting. */
   release(): void {
     if (!this.isTaken) return;
     this.isTaken = false;
+    outlet.write(GIVE_BACK);
+    outlet.wait(0, RELEASE_PATIENCE_MS);
     try {
-      writeSync(1, GIVE_BACK);
       this.keyboard?.setRawMode(false);
     } catch {
       // Hung up.

@@ -6,6 +6,7 @@ import type { Writer, WritersState } from "./stream-names.ts";
 const UNIT = String.raw`(?:etcd\d?(?:-member)?(?:@[\w.-]+)?|snap\.[\w.-]{1,40}etcd|k3s|k0scontroller)\.service`;
 const SYSTEMD = new RegExp(String.raw`(?<=^|systemd(?:\[1\])?: )${UNIT}: `);
 const KERNEL = /(?:(?:Memory cgroup out|Out) of memory: )?Killed process \d+ \((?:etcd|k3s(?:-server)?)\)/;
+const SUPPRESSED = new RegExp(String.raw`Suppressed (\d{1,12}) messages from (?:/system\.slice/)?(${UNIT})`);
 const MAX_PREFIX_LENGTH = 600;
 
 /** What systemd or the kernel says about etcd's process. */
@@ -23,9 +24,15 @@ export function readHostLine(text: string): HostLine | null {
   return { prefix: text.slice(0, at), record: { ...bareRecord(text.slice(at).trim()), unit } };
 }
 
+/** journald drops the lines of a unit that logs too fast, and says so when it lets them through again. */
+export function readSuppression(text: string): (HostLine & { readonly count: number }) | null {
+  const match = SUPPRESSED.exec(text.slice(0, MAX_PREFIX_LENGTH));
+  return match && { prefix: text.slice(0, match.index), record: bareRecord(match[2] ?? ""), count: Number(match[1]) };
+}
+
 /** The etcd on the host that wrote the line. Undefined if there is none, or several that cannot be told apart. */
 export function writerOnHost({ known }: WritersState, { prefix, record }: HostLine): Writer | undefined {
-  const host = prefixWriter(prefix).replace(/(?:^| )(?:systemd|kernel)$/, "");
+  const host = prefixWriter(prefix).replace(/(?:^| )(?:systemd(?:-journald?)?|journal|kernel)$/, "");
   const names = [...known.keys()].filter((name) => host === "" || name === "" || name.startsWith(`${host} `));
   // A host may run an etcd of its own beside k3s.
   const isK3s = /^k3s|\(k3s/.test(record.message);

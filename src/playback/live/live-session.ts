@@ -1,10 +1,11 @@
 import { once } from "node:events";
-import { noCounts } from "../../parse/events.ts";
+import { type GapEvent, noCounts } from "../../parse/events.ts";
 import { FileParser } from "../../parse/file-parser.ts";
 import type { ClockEvent, ProbeEvent, ProbeId } from "../../probes/index.ts";
 import type { Target } from "../../probes/types.ts";
+import { PipeSource } from "../../sources/pipe.ts";
 import { sleep } from "../../sources/sleep.ts";
-import type { Source, SourceStatus } from "../../sources/source.ts";
+import type { LogFile, Source, SourceStatus } from "../../sources/source.ts";
 import type { StoreEvent } from "../../store/reducer.ts";
 import { type Observer, reduce } from "../../store/reducer.ts";
 import { lastLineMs, type Member, membersOf } from "../../store/selectors/members.ts";
@@ -15,6 +16,7 @@ import { NO_TIME, SECOND_MS } from "../../text/format.ts";
 import { futureSinceNotes } from "../read-all.ts";
 import type { Recorder } from "../recording/recorder.ts";
 import { type Command, Session, type Snapshot } from "../session.ts";
+import { GapWatch } from "./gaps.ts";
 import { poll } from "./poller.ts";
 
 /** Just after a line, the seconds matter, and a stall is about to be called over. Later, a redraw only costs CPU. */
@@ -48,6 +50,10 @@ export class LiveSession extends Session {
   private readonly lastLiveMs = new Map<string, number>();
   private wasSetBack = false;
   private readonly otherHistories: Promise<void>[] = [];
+  private readonly gaps = new GapWatch(
+    () => this.nowMs(),
+    (event) => this.takeGap(event),
+  );
   private hasLoaded = (): void => {};
 
   constructor(
@@ -66,6 +72,7 @@ export class LiveSession extends Session {
     signal.addEventListener("abort", stop);
     if (signal.aborted) stop();
     const ticker = setInterval(() => {
+      if (this.openedMs !== null) this.gaps.look();
       this.keepRecording();
       this.tick();
     }, BUSY_TICK_MS);
@@ -101,6 +108,12 @@ export class LiveSession extends Session {
     }
   }
 
+  /** A pipe's writer waits too, but a file is rotated away, and a measurement cannot be taken later. */
+  override get canWait(): boolean {
+    const { sources, targets, recorder } = this.plan;
+    return targets.length === 0 && !recorder && sources.every((source) => source instanceof PipeSource);
+  }
+
   command(command: Command): void {
     if (command.type !== "pause") return;
     this.frozen = this.frozen ? null : structuredClone(this.state);
@@ -122,6 +135,20 @@ export class LiveSession extends Session {
     const { recorder } = this.plan;
     await recorder?.close(this.clock().atMs);
     if (recorder?.stopNotice) reduce(this.state, { type: "input", counts: noCounts(), notes: [recorder.stopNotice] });
+  }
+
+  private takeGap(event: GapEvent): void {
+    this.plan.recorder?.gap(event);
+    reduce(this.state, event);
+    if (!this.frozen) this.changed();
+  }
+
+  /** How many lines the files held that were deleted unread cannot be known, but their time can. */
+  private noteLostFiles({ name, host = null }: Source, file: LogFile, toMs: number): void {
+    const streamKey = file.stream.key;
+    const fromMs = Math.min(toMs, this.state.routes.get(streamKey)?.runs.list.at(-1)?.lastMs ?? toMs);
+    const message = `The files before ${file.name} were rotated away before they could be read.`;
+    this.takeGap({ type: "gap", source: name, host, streamKey, why: "lines-dropped", message, fromMs, toMs });
   }
 
   private take(event: ProbeEvent): void {
@@ -209,11 +236,15 @@ export class LiveSession extends Session {
     };
     return source.follow(
       {
-        open: (file) =>
-          new FileParser(file, (event) => {
+        open: (file) => {
+          let { followsLoss } = file;
+          return new FileParser(file, (event) => {
+            if (followsLoss && event.type === "line") this.noteLostFiles(source, file, event.atMs);
+            followsLoss &&= event.type !== "line";
             this.plan.recorder?.parsed(event, file.stream);
             emit(event);
-          }),
+          });
+        },
         status: (status) => {
           // Lines that were written during a disconnection are history too.
           isLive = status.state === "following";
@@ -241,8 +272,7 @@ export class LiveSession extends Session {
     const before = this.statuses.get(source);
     if (JSON.stringify(before?.status) === JSON.stringify(status)) return;
     this.statuses.set(source, { status, sinceMs: before?.status.state === status.state ? before.sinceMs : Date.now() });
-    if ((status.state === "disconnected" || status.state === "unreadable") && before?.status.state !== status.state)
-      this.plan.recorder?.note(this.nowMs(), status.message);
+    this.gaps.noteStatus(source, status);
     const hasHistory = [...this.statuses.values()].every((entry) => entry.status.state !== "loading");
     if (hasHistory) this.hasLoaded();
     if (hasHistory && status.state !== "waiting") this.openedMs ??= this.nowMs();

@@ -68,6 +68,9 @@ export class RecordingBuilder {
       case "reply":
         this.addEvent({ ...entry, type: "probe" });
         return;
+      case "gap":
+        this.addEvent(entry);
+        return;
       case "note":
         this.note(entry.text, 0);
         return;

@@ -1,7 +1,11 @@
-import type { ParseEvent } from "../../parse/events.ts";
+import type { GapEvent, ParseEvent } from "../../parse/events.ts";
 import type { StreamRef } from "../../sources/source.ts";
 import { redact } from "../../text/redact.ts";
 import type { Entry } from "./format.ts";
+
+export function gapEntry(event: GapEvent): Entry {
+  return { ...event, message: redact(event.message) };
+}
 
 /**
  * Turns the parser's events into a recording's entries. The parser has already joined each line, taken off its
@@ -17,6 +21,10 @@ export class EntryWriter {
   write(event: ParseEvent, fileStream: StreamRef): void {
     if (event.type === "input") {
       this.add({ type: "input", counts: { ...event.counts }, notes: [...event.notes], logs: [...(event.logs ?? [])] });
+      return;
+    }
+    if (event.type === "gap") {
+      this.add(gapEntry(event));
       return;
     }
     const { source, line, offset, text } = event.line;

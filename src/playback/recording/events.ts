@@ -6,6 +6,7 @@ import { rereadLine } from "../../parse/line-event.ts";
 import type { ProbeEvent } from "../../probes/index.ts";
 import type { Capture } from "../../sources/capture.ts";
 import type { ByteSink, StreamRef } from "../../sources/source.ts";
+import { NO_TIME } from "../../text/format.ts";
 
 export type PlayedEvent = ParseEvent | ProbeEvent;
 
@@ -19,6 +20,12 @@ export type TrackedLine = readonly [
   component?: Sufferer,
   node?: string | null,
 ];
+
+/** When a watch learned of it. */
+export function timeOf(event: PlayedEvent): number {
+  if (event.type === "gap") return event.toMs ?? event.fromMs;
+  return event.type === "input" ? NO_TIME : event.atMs;
+}
 
 function eventOf([atMs, text, source, line, offset, component, node = null]: TrackedLine, stream: StreamRef) {
   const ref = { source, line, offset, text };

@@ -74,6 +74,16 @@ const ENTRIES = {
       z.object({ problem: z.string(), unansweredMs: z.optional(time), isAbsent: z.optional(z.boolean()) }),
     ]),
   }),
+  gap: z.object({
+    type: z.literal("gap"),
+    source: z.string(),
+    host: z.nullable(z.string()),
+    streamKey: z.nullable(z.string()),
+    why: z.enum(["source-lost", "paused", "lines-dropped"]),
+    message: z.string(),
+    fromMs: time,
+    toMs: z.nullable(time),
+  }),
   clock: z.object({ type: z.literal("clock"), atMs: time }),
   note: z.object({ type: z.literal("note"), text: z.string() }),
 };

@@ -1,11 +1,11 @@
 import { open, stat } from "node:fs/promises";
-import type { ParseEvent } from "../../parse/events.ts";
+import type { GapEvent, ParseEvent } from "../../parse/events.ts";
 import type { ReplyEvent } from "../../probes/index.ts";
 import { errorCode, errorMessage, InputError } from "../../sources/errors.ts";
 import type { StreamRef } from "../../sources/source.ts";
-import { formatBytes, formatDateTime, SECOND_MS } from "../../text/format.ts";
+import { formatBytes, SECOND_MS } from "../../text/format.ts";
 import { redact } from "../../text/redact.ts";
-import { EntryWriter } from "./entries.ts";
+import { EntryWriter, gapEntry } from "./entries.ts";
 import { type Entry, MAX_STORED_BYTES } from "./format.ts";
 import { type Output, RecordingFile } from "./recording-file.ts";
 
@@ -67,8 +67,8 @@ export class Recorder {
   }
 
   /** Keeps a source that could not be read from passing for a quiet one. */
-  note(atMs: number, text: string): void {
-    this.add({ type: "note", text: redact(`While recording, at ${formatDateTime(atMs)}: ${text}.`) });
+  gap(event: GapEvent): void {
+    this.add(gapEntry(event));
   }
 
   flush(atMs: number): void {

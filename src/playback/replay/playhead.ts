@@ -4,7 +4,7 @@ import type { Capture } from "../../sources/capture.ts";
 import { type Observer, reduce } from "../../store/reducer.ts";
 import { newState, type State, type TimeRange } from "../../store/state.ts";
 import { NO_TIME, SECOND_MS } from "../../text/format.ts";
-import type { PlayedEvent } from "../recording/events.ts";
+import { type PlayedEvent, timeOf } from "../recording/events.ts";
 import { Cursor, type CursorMark } from "./cursor.ts";
 
 interface Checkpoint {
@@ -176,8 +176,4 @@ export class Playhead {
     }
     return next;
   }
-}
-
-function timeOf(event: PlayedEvent): number {
-  return event.type === "input" ? NO_TIME : event.atMs;
 }

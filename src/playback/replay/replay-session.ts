@@ -25,6 +25,8 @@ const INCIDENT_SHOWN_MS = 45 * SECOND_MS;
 const STEP_MS = SECOND_MS / 2;
 
 interface Index {
+  /** After the last line. */
+  readonly state: State;
   readonly firstMs: number;
   readonly lastMs: number;
   readonly findings: readonly Pick<Finding, "startMs" | "endMs" | "severity">[];
@@ -61,6 +63,10 @@ export class ReplaySession extends Session {
 
   get state(): State {
     return this.timeline.state;
+  }
+
+  override get wholeState(): State | null {
+    return this.seeking === "forward" ? this.state : (this.index?.state ?? null);
   }
 
   async run(signal: AbortSignal, holdsAtEnd: boolean): Promise<void> {
@@ -146,6 +152,7 @@ export class ReplaySession extends Session {
     const { members, findings, nowMs } = diagnose(this.state);
     const firstMs = Math.min(nowMs, ...members.map((member) => member.firstMs).filter((ms) => ms !== NO_TIME));
     this.index = {
+      state: this.state,
       firstMs: Math.max(firstMs, this.range.sinceMs ?? NO_TIME),
       lastMs: nowMs,
       findings: findings.map(({ startMs, endMs, severity }) => ({ startMs, endMs, severity })),

@@ -1,6 +1,6 @@
 import { closeSync, openSync, readdirSync, readlinkSync, readSync } from "node:fs";
 import { stat, statfs } from "node:fs/promises";
-import { setTimeout as sleep } from "node:timers/promises";
+import { within } from "../../sources/deadline.ts";
 import { errorCode } from "../../sources/errors.ts";
 import type { SshShell } from "../../sources/ssh/shell.ts";
 import { shellWord } from "../../text/safe.ts";
@@ -93,7 +93,7 @@ export function localHostFiles(root = "", use = localUse): HostFiles {
       if (pending.has(folder)) return Promise.resolve(NO_ANSWER);
       const answer = use(root + folder, root + file).finally(() => pending.delete(folder));
       pending.set(folder, answer);
-      return Promise.race([answer, sleep(USE_TIMEOUT_MS, NO_ANSWER, { ref: false })]);
+      return within(USE_TIMEOUT_MS, answer, NO_ANSWER);
     },
   };
 }

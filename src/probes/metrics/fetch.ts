@@ -1,3 +1,4 @@
+import { Deadline } from "../../sources/deadline.ts";
 import { errorCode, errorMessage, InputError } from "../../sources/errors.ts";
 import type { SshShell } from "../../sources/ssh/shell.ts";
 import { shellWord } from "../../text/safe.ts";
@@ -22,14 +23,13 @@ export async function fetchHere(url: string, signal: AbortSignal): Promise<Reply
   const { get } = url.startsWith("https:") ? await import("node:https") : await import("node:http");
   return new Promise((resolve) => {
     const finish = (reply: Reply): void => {
-      clearTimeout(timer);
+      deadline.cancel();
       signal.removeEventListener("abort", stop);
       request.destroy();
       resolve(reply);
     };
     const stop = (): void => finish({ problem: "stopped" });
-    // If it was this process that stood still, the answer is waiting, and is read before the immediate runs.
-    const timer = setTimeout(() => setImmediate(finish, TIMED_OUT), METRICS_TIMEOUT_MS);
+    const deadline = new Deadline(METRICS_TIMEOUT_MS, () => finish(TIMED_OUT));
     const request = get(url, { agent: false }, (response) => {
       if (response.statusCode !== 200) finish({ problem: `HTTP status ${response.statusCode}` });
       const chunks: Buffer[] = [];

@@ -6,10 +6,12 @@ import { urgencyOf } from "../../diagnose/incidents.ts";
 import { otherMessagesOf } from "../../diagnose/members/other-messages.ts";
 import { rankOf } from "../../diagnose/types.ts";
 import type { Verdict } from "../../diagnose/verdict.ts";
+import { isLoss } from "../../store/gaps.ts";
 import { logsRead } from "../../store/selectors/kubernetes.ts";
 import { figuresOf } from "../../store/selectors/members.ts";
 import type { State } from "../../store/state.ts";
 import { listInBrief, plural } from "../../text/format.ts";
+import { gapNotes } from "../../wording/input-notes.ts";
 import {
   damageWarning,
   endsBeforeSince,
@@ -201,7 +203,7 @@ export function reportBlocks(
   unanswered: readonly string[],
 ): Block[] {
   const { clusters, findings, nowMs } = diagnosis;
-  const caveats = [...unanswered, ...otherTroubleNotes(state, diagnosis)];
+  const caveats = [...gapNotes(state.gaps.filter(isLoss)), ...unanswered, ...otherTroubleNotes(state, diagnosis)];
   const { etcd, others } = logsRead(state);
   const shorten = placeShortener(
     [...findings.flatMap(({ evidence }) => evidence), ...etcd, ...others].map(({ source }) => source),
@@ -225,7 +227,7 @@ export function reportBlocks(
           ),
         ]
       : clusterBlocks(sources, diagnosis);
-  const about = inputLines(state, diagnosis, unanswered);
+  const about = inputLines(state, diagnosis, caveats);
   const read = logsInWords(state, shorten);
   if (told.every(isCalm)) return [...body, ...bullets(about), ...bullets(firstOf(read, 3), 1)];
   return [

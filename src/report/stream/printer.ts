@@ -1,10 +1,13 @@
 import type { Diagnosis } from "../../diagnose/diagnose.ts";
+import type { Gap } from "../../parse/events.ts";
 import type { Session, Snapshot } from "../../playback/session.ts";
 import type { Observer } from "../../store/reducer.ts";
 import type { SlowRequest } from "../../store/requests/request.ts";
 import { hasBeenPolled } from "../../store/selectors/metrics.ts";
 import type { Stream } from "../../store/state.ts";
 import type { TimelineEvent } from "../../store/timeline.ts";
+import { plural } from "../../text/format.ts";
+import { gapInWords } from "../../wording/input-notes.ts";
 import { IncidentTracker } from "./incident-tracker.ts";
 import type { LineFormat } from "./lines.ts";
 
@@ -32,20 +35,26 @@ export class StreamPrinter implements Observer {
   private timer: NodeJS.Timeout | undefined;
   private readonly startedAt = performance.now();
   private diagnosingMs = 0;
+  private isInHistory = true;
+  private leftOut = 0;
 
+  /** While `hasRoom` is false, requests and events are counted and left out. Incidents never are. */
   constructor(
     private readonly format: LineFormat,
     private readonly write: (text: string) => void,
+    private readonly hasRoom: (isInHistory: boolean) => boolean = () => true,
   ) {}
 
   request(stream: Stream, request: SlowRequest): void {
     this.latestMs = request.loggedMs;
-    this.queue(() => this.format.request(stream, request), request);
+    if (this.hasRoom(this.isInHistory)) this.queue(() => this.format.request(stream, request), request);
+    else this.leftOut++;
   }
 
   event(stream: Stream, item: TimelineEvent): void {
     const line = this.format.event(stream, item);
-    this.queue(() => line, null);
+    if (this.hasRoom(this.isInHistory)) this.queue(() => line, null);
+    else this.leftOut++;
   }
 
   /** Returns the function to call when the session is over. */
@@ -84,7 +93,10 @@ export class StreamPrinter implements Observer {
       status.mode === "live"
         ? status.sources.some((source) => source.status.state === "loading")
         : status.phase === "indexing";
+    this.isInHistory = isPartial;
     if (isPartial) return;
+    // A watch has said from its sources' own status when they were lost.
+    for (const gap of state.gaps) if (status.mode === "replay" || gap.why !== "source-lost") this.noteGap(gap);
     for (const change of this.tracker.update(diagnosis.findings)) {
       const line = this.format.incident(change);
       this.queue(() => line, null);
@@ -101,6 +113,17 @@ export class StreamPrinter implements Observer {
     this.queue(() => line, null);
   }
 
+  private noteGap(gap: Gap): void {
+    const state = gap.why === "source-lost" && gap.toMs === null ? "disconnected" : "note";
+    this.sayOnce(`${gap.source} ${gap.fromMs}`, this.format.source(gap.source, { state, message: gapInWords(gap) }));
+  }
+
+  private noteLeftOut(): void {
+    const message = `${plural(this.leftOut, "line")} of requests and events could not be printed, as the output was not read in time. The report counts them.`;
+    this.queue(() => this.format.source("output", { state: "note", message }), null);
+    this.leftOut = 0;
+  }
+
   private sayOnce(topic: string, line: string): void {
     if (this.said.get(topic) !== line) this.queue(() => line, null);
     this.said.set(topic, line);
@@ -112,6 +135,7 @@ export class StreamPrinter implements Observer {
 
   private flush(isLast: boolean): void {
     clearTimeout(this.timer);
+    if (this.leftOut > 0 && (isLast || this.hasRoom(false))) this.noteLeftOut();
     const now = performance.now();
     const mustWait = ({ request, queuedAt }: Pending): boolean =>
       request !== null &&

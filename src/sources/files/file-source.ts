@@ -35,6 +35,7 @@ async function catchUp(tailer: Tailer, list: () => Promise<readonly FoundFile[]>
 /** Log files on one host, found by locators and read by the tailer. */
 export class FileSource implements Source {
   readonly name: string;
+  readonly host: string | null;
   private readonly fileList: FileList;
   private found: readonly FoundFile[] = [];
   private now: KnownClock | undefined;
@@ -46,6 +47,7 @@ export class FileSource implements Source {
     private readonly explain: (error: InputError) => string,
     private readonly lateAfterMs = LATE_AFTER_MS,
   ) {
+    this.host = files.host;
     this.fileList = new FileList(files, locators);
     this.name = listInBrief(locators.map(({ name }) => name));
   }
@@ -174,7 +176,8 @@ export class FileSource implements Source {
   }
 
   private problem(error: unknown): SourceStatus {
-    if (error instanceof DisconnectedError) return { state: "disconnected", message: error.message };
+    if (error instanceof DisconnectedError)
+      return { state: "disconnected", message: error.message, silentMs: error.silentMs };
     if (error instanceof PermissionError) return { state: "unreadable", message: this.explain(error) };
     throw error;
   }

@@ -37,6 +37,8 @@ export class Tailer {
   private tracks: TailedFile[] = [];
   /** The openings of the old rotations that were not asked for, which may come back as new .gz files. */
   private readonly passedOver: Buffer[] = [];
+  /** The contents that the latest listing has been seen to hold, under any name. */
+  private readonly present = new Set<TailedFile>();
   private hasHistory = false;
   private listing = "";
   private readonly scratch: Buffer;
@@ -60,11 +62,19 @@ export class Tailer {
   async read(found: readonly FoundFile[]): Promise<boolean> {
     const listed = new Set(found.map(({ entry }) => entry.id));
     for (const [id, file] of this.known) if (!listed.has(id)) await this.drainOpen(file);
+    this.present.clear();
+    for (const { entry } of found) {
+      const file = this.known.get(entry.id);
+      if (file?.track && file.entry.path === entry.path && file.entry.sizeBytes <= entry.sizeBytes)
+        this.present.add(file.track);
+    }
     const newest = new Map(found.map((file) => [file.name.stream, file]));
     let denied: PermissionError | undefined;
     for (const file of found) {
       try {
         if (!(await this.readFile(file))) return false;
+        const track = this.known.get(file.entry.id)?.track;
+        if (track) this.present.add(track);
       } catch (error) {
         if (error instanceof FileGoneError) return false;
         if (!(error instanceof PermissionError)) throw error;
@@ -169,6 +179,7 @@ export class Tailer {
         if (!track && !this.isWanted(found, chunk)) return;
         isNew ||= !track;
         track ??= await this.startTrack(found);
+        this.present.add(track);
         track.feed(chunk.subarray(Math.max(0, track.offset - position)));
         position += chunk.length;
       }
@@ -201,7 +212,11 @@ export class Tailer {
       .slice(0, -TRACKS_PER_STREAM)
       .filter((track) => ![...this.known.values()].some((file) => file.track === track));
     for (const track of forgotten) track.sink.end();
-    const track = new TailedFile(family, stream, this.receiver.open(found.log));
+    // A rotation that was never the live file, and whose forerunner is gone, may have had others before it.
+    const forerunner = earlier.at(-1);
+    const followsLoss = this.hasHistory && isRotation(found) && forerunner && !this.present.has(forerunner);
+    const log = followsLoss ? { ...found.log, followsLoss } : found.log;
+    const track = new TailedFile(family, stream, this.receiver.open(log));
     this.tracks = [...this.tracks.filter((kept) => !forgotten.includes(kept)), track];
     return track;
   }

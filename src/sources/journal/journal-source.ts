@@ -2,7 +2,7 @@ import { SECOND_MS } from "../../text/format.ts";
 import { DisconnectedError, InputError, PermissionError } from "../errors.ts";
 import { sleep } from "../sleep.ts";
 import type { ByteSink, LogFile, Receiver, Source, SourceStatus } from "../source.ts";
-import { isForbidden, journalctl, NOT_INSTALLED, type Outcome, outputOf, type Runner } from "./journalctl.ts";
+import { isForbidden, lastEntryOf, NOT_INSTALLED, type Outcome, type Runner, runJournalctl } from "./journalctl.ts";
 
 /** About as much as kubelet keeps of a pod's log. A k3s journal can hold gigabytes. */
 const HISTORY_ENTRIES = 100_000;
@@ -13,6 +13,7 @@ const NEWLINE = 10;
 /** One systemd unit's journal. Each read goes on from the cursor of the last whole entry, so none is lost or read twice. */
 export class JournalSource implements Source {
   readonly name: string;
+  readonly host: string | null;
   private cursor: string | null = null;
   private entries = 0;
 
@@ -23,12 +24,13 @@ export class JournalSource implements Source {
     private readonly sinceMs: number | null,
     private readonly explain: (error: InputError) => string,
   ) {
+    this.host = runner.host;
     this.name = `${runner.host ? `${runner.host}:` : ""}journal of ${unit}`;
   }
 
   async check(): Promise<void> {
     try {
-      const outcome = await outputOf(this.runner, journalctl(this.unit, "--lines=1"));
+      const outcome = await lastEntryOf(this.runner, this.unit);
       if (!outcome.text.startsWith("{")) this.refuse(outcome);
     } catch (error) {
       if (!(error instanceof DisconnectedError)) throw error;
@@ -120,7 +122,7 @@ export class JournalSource implements Source {
       sink.write(bytes.subarray(0, end));
       onRead(end);
     };
-    const outcome = await this.runner.run(journalctl(this.unit, ...from, ...args), take, signal);
+    const outcome = await runJournalctl(this.runner, this.unit, [...from, ...args], take, signal);
     const hasFailed = outcome.status !== 0 && !outcome.wasCut && args.length === 0;
     if (!signal?.aborted && (hasFailed || this.cursor === null)) this.refuse(outcome);
     return outcome;
@@ -136,7 +138,8 @@ export class JournalSource implements Source {
   }
 
   private problem(error: unknown): SourceStatus {
-    if (error instanceof DisconnectedError) return { state: "disconnected", message: error.message };
+    if (error instanceof DisconnectedError)
+      return { state: "disconnected", message: error.message, silentMs: error.silentMs };
     if (error instanceof InputError) return { state: "unreadable", message: this.explain(error) };
     throw error;
   }

@@ -24,6 +24,10 @@ export class PodOrUnitSource implements Source {
     return this.current.name;
   }
 
+  get host(): string | null {
+    return this.runner.host;
+  }
+
   check(): Promise<void> {
     return this.pods.check();
   }

@@ -14,9 +14,15 @@ export class LateSource implements Source {
     private readonly explain: (error: InputError) => string,
   ) {}
 
+  get host(): string {
+    return this.name;
+  }
+
   async check(): Promise<void> {}
 
-  async readOnce(): Promise<void> {}
+  async readOnce(): Promise<void> {
+    throw this.firstProblem;
+  }
 
   async follow(receiver: Receiver, signal: AbortSignal): Promise<void> {
     let outcome: Source | InputError = this.firstProblem;

@@ -1,4 +1,6 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
+import { formatSpan, SECOND_MS } from "../../text/format.ts";
+import { Deadline } from "../deadline.ts";
 import { DisconnectedError, errorCode, InputError } from "../errors.ts";
 
 export interface ShellResult {
@@ -10,6 +12,13 @@ export interface ShellResult {
 const FIRST_BACKOFF_MS = 500;
 const MAX_BACKOFF_MS = 15_000;
 const MAX_OUTPUT_BYTES = 16 * 1024 * 1024;
+/** ssh's keepalives are answered even when every command hangs, as they do on a hung disk. */
+const PATIENCE_MS = 12 * SECOND_MS;
+const LOGIN_PATIENCE_MS = 20 * SECOND_MS;
+/** The first login may ask for a password or a host key, and someone has to type the answer. */
+const PROMPT_PATIENCE_MS = 90 * SECOND_MS;
+/** A new login would need the same disk and leave one more hung process, so a late answer is waited for this long. */
+const OVERDUE_MS = 60 * SECOND_MS;
 const SSH_OPTIONS = [
   // OpenSSH before 8.7 lacks some of those below. A list of names would replace the one in the user's config.
   "IgnoreUnknown=*",
@@ -23,6 +32,8 @@ const SSH_OPTIONS = [
   "SessionType=default",
   "StdinNull=no",
   "ForkAfterAuthentication=no",
+  // An existing master is still used. As the master itself, this ssh would end the user's other sessions when it quits.
+  "ControlMaster=no",
   // Nothing there needs the user's keys.
   "ForwardAgent=no",
 ];
@@ -36,6 +47,14 @@ export function isSshDestination(text: string): boolean {
   return DESTINATION.test(text);
 }
 
+function sudoFix(complaint: string): string | null {
+  if (/must have a tty/.test(complaint))
+    return "sudoers there has requiretty, so add Defaults:USER !requiretty to it, or connect as root";
+  return /\bsudo: |sudoers|not allowed to execute/.test(complaint)
+    ? "--sudo needs sudo without a password there"
+    : null;
+}
+
 /** One `sh` on a remote host, reached through the system's ssh. It ends when its input closes, so nothing is left behind. */
 export class SshShell {
   private child: ChildProcessWithoutNullStreams | null = null;
@@ -43,20 +62,27 @@ export class SshShell {
   private hasConnected = false;
   private hasTried = false;
   private isClosed = false;
+  /** The host has not answered a script in time, and may yet. */
+  private overdue: DisconnectedError | null = null;
   private stderr = "";
   private reason = "";
   private retryAt = 0;
   private backoffMs = FIRST_BACKOFF_MS;
   private readonly marker = `etcdscope-${crypto.randomUUID()}`;
 
+  /** `onSlowLogin` is given if someone could answer a prompt, and is called when the first login takes long. */
   constructor(
     readonly destination: string,
     private readonly sudo: boolean,
+    private readonly onSlowLogin?: () => void,
   ) {}
 
-  /** Runs one script at a time, connecting first if need be. */
-  run(script: string): Promise<ShellResult> {
-    const result = this.queue.then(async () => this.exchange(this.child ?? (await this.connect()), script));
+  /** Runs one script at a time, connecting first if need be. A host that sends nothing for `patienceMs` is disconnected. */
+  run(script: string, patienceMs = PATIENCE_MS): Promise<ShellResult> {
+    const result = this.queue.then(async () => {
+      if (this.overdue) throw this.overdue;
+      return this.exchange(this.child ?? (await this.connect()), script, patienceMs);
+    });
     this.queue = result.catch(() => {});
     return result;
   }
@@ -94,7 +120,10 @@ export class SshShell {
     // A ProxyCommand or a control master may outlive ssh and hold its pipes open.
     child.on("exit", () => setTimeout(() => [child.stdout, child.stderr].map((pipe) => pipe.destroy()), 100).unref());
     // Whatever the login scripts print comes before this first marker, and is dropped.
-    await this.exchange(child, "LC_ALL=C; export LC_ALL").finally(() => {
+    const onSlowLogin = this.hasTried ? undefined : this.onSlowLogin;
+    const slow = onSlowLogin && new Deadline(LOGIN_PATIENCE_MS, onSlowLogin);
+    await this.exchange(child, "LC_ALL=C; export LC_ALL", slow ? PROMPT_PATIENCE_MS : LOGIN_PATIENCE_MS).finally(() => {
+      slow?.cancel();
       this.hasTried = true;
     });
     this.hasConnected = true;
@@ -105,7 +134,8 @@ export class SshShell {
   private noteLoss(): void {
     this.child = null;
     const lines = this.stderr.split(/[\r\n]+/).filter((line) => line.trim() !== "");
-    this.reason = lines.at(-1)?.trim() ?? "the connection closed";
+    this.reason = this.overdue ? "it timed out" : (lines.at(-1)?.trim() ?? "the connection closed");
+    this.overdue = null;
     this.retryAt = performance.now() + this.backoffMs;
     this.backoffMs = Math.min(MAX_BACKOFF_MS, this.backoffMs * 2);
   }
@@ -114,37 +144,51 @@ export class SshShell {
     if (this.hasConnected) return new DisconnectedError(`${this.destination}: disconnected (${this.reason})`);
     if (HOST_IS_DOWN.test(this.reason))
       return new DisconnectedError(`${this.destination} is not reachable (${this.reason})`);
-    const fix =
-      this.sudo && /\bsudo: |sudoers|not allowed to execute/.test(this.reason)
-        ? "--sudo needs sudo without a password there"
-        : `check that this works: ssh ${this.destination}`;
+    const fix = (this.sudo && sudoFix(this.reason)) || `check that this works: ssh ${this.destination}`;
     return new InputError(`cannot use ${this.destination}: ${this.reason.replace(/\.$/, "")}; ${fix}`);
   }
 
-  private exchange(child: ChildProcessWithoutNullStreams, script: string): Promise<ShellResult> {
-    const ending = new RegExp(`\\n${this.marker} (\\d+)\\n$`);
+  /** A background job of the login may print at any time, so the reply is what stands between two markers. */
+  private exchange(child: ChildProcessWithoutNullStreams, script: string, patienceMs: number): Promise<ShellResult> {
+    const opening = `${this.marker}\n`;
+    const ending = new RegExp(`\\n${this.marker} (\\d+)\\n`);
     return new Promise((resolve, reject) => {
       const chunks: Buffer[] = [];
       let sizeBytes = 0;
-      let recent = "";
+      let carried = "";
+      let deadline = new Deadline(patienceMs, () => {
+        const message = `${this.destination} has not answered for ${formatSpan(patienceMs)}; its disk or its login may hang`;
+        this.overdue = new DisconnectedError(message, patienceMs);
+        reject(this.overdue);
+        // An ssh that still waits at a prompt must let go of the terminal.
+        deadline = new Deadline(this.hasTried ? OVERDUE_MS : 0, () => child.kill());
+      });
       const finish = (settle: () => void): void => {
+        deadline.cancel();
+        this.overdue = null;
         child.stdout.off("data", onData);
         child.off("close", onClose);
         settle();
       };
       const onClose = (): void => finish(() => reject(this.disconnected()));
       const onData = (chunk: Buffer): void => {
+        deadline.extend();
         chunks.push(chunk);
         sizeBytes += chunk.length;
         if (sizeBytes > MAX_OUTPUT_BYTES) child.kill();
-        recent = (recent + chunk.subarray(-100).toString("latin1")).slice(-100);
+        const recent = carried + chunk.toString("latin1");
         const end = ending.exec(recent);
-        if (end)
-          finish(() => resolve({ status: Number(end[1]), output: Buffer.concat(chunks).subarray(0, -end[0].length) }));
+        carried = recent.slice(-2 * opening.length);
+        if (!end) return;
+        const all = Buffer.concat(chunks);
+        const output = all.subarray(all.indexOf(opening) + opening.length, sizeBytes - recent.length + end.index);
+        finish(() => resolve({ status: Number(end[1]), output }));
       };
       child.stdout.on("data", onData);
       child.on("close", onClose);
-      child.stdin.write(`{ ${script}\n} </dev/null 2>&1; printf '\\n%s %s\\n' ${this.marker} "$?"\n`);
+      child.stdin.write(
+        `echo ${this.marker}; { ${script}\n} </dev/null 2>&1; printf '\\n%s %s\\n' ${this.marker} "$?"\n`,
+      );
     });
   }
 }

@@ -1,4 +1,4 @@
-import type { InputEvent, KubernetesEvent, LineEvent, LogRead, ParseEvent } from "../../parse/events.ts";
+import type { InputEvent, KubernetesEvent, LogRead } from "../../parse/events.ts";
 import type { Step, Sufferer, SymptomFact } from "../../parse/kubernetes/facts.ts";
 import { NO_TIME } from "../../text/format.ts";
 import { detach } from "../../text/safe.ts";
@@ -60,7 +60,7 @@ function setsState({ symptom, reason }: SymptomFact): boolean {
 
 export function reduceKubernetes(
   kubernetes: Kubernetes,
-  event: Exclude<ParseEvent, LineEvent>,
+  event: InputEvent | KubernetesEvent,
   { sinceMs, untilMs }: { readonly sinceMs: number | null; readonly untilMs: number | null },
   heavyTimes: HeavyTimes,
 ): void {

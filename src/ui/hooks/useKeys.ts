@@ -47,6 +47,18 @@ const FLAG_NAMES = [
 ] as const;
 const MAX_FILTER_LENGTH = 200;
 
+/** What the terminal sends around a paste, as Ink hands it on. */
+const [PASTE_START, PASTE_END] = ["[200~", "[201~"];
+/** If the end of a paste is lost, the keyboard must come back. */
+const PASTE_PATIENCE_MS = 2000;
+/** Without brackets, a paste is told from keys that were typed ahead by its length and its many different characters. */
+const MAX_TYPED_AHEAD = { length: 24, different: 8 };
+
+function looksPasted(input: string): boolean {
+  const isTypedFilter = /^\/[^\r\n]*[\r\n]?$/.test(input);
+  return input.length > MAX_TYPED_AHEAD.length && new Set(input).size > MAX_TYPED_AHEAD.different && !isTypedFilter;
+}
+
 /** Keys typed ahead, as over a slow connection, reach Ink's handler as one string. */
 function keyNames(input: string, key: Key): string[] {
   const named = FLAG_NAMES.find(([flag]) => key[flag])?.[1];
@@ -78,6 +90,13 @@ function typeFilter(
   return [...key].length === 1 ? set((text + key).slice(0, MAX_FILTER_LENGTH)) : null;
 }
 
+/** A paste is text for the filter, and never keys. */
+function paste({ scene: { view }, focus }: Context, text: string): Partial<View> {
+  if (!view.isTypingFilter) return { notice: "pasted text is not taken as keys; press / to paste into the filter" };
+  const filter = ((view.filters[focus] ?? "") + text.replace(/\p{Cc}+/gu, " ")).slice(0, MAX_FILTER_LENGTH);
+  return { filters: { ...view.filters, [focus]: filter } };
+}
+
 function press(context: Context, key: string): Outcome {
   const typed = context.scene.view.isTypingFilter ? typeFilter(context, key) : null;
   return typed ?? KEYMAP.find(({ keys }) => keys.includes(key))?.act(context, key) ?? {};
@@ -97,6 +116,18 @@ export function useKeys({ contextOf, command, actions, isActive }: Options): Vie
     latest.current = { ...latest.current, notice: notice || null, ...outcome.view };
     show(latest.current);
   };
-  useInput((input, key) => keyNames(input, key).forEach(act), { isActive });
+  const pastingUntil = useRef(0);
+  useInput(
+    (input, key) => {
+      const isPasted = input === PASTE_START || performance.now() < pastingUntil.current;
+      pastingUntil.current = isPasted && input !== PASTE_END ? performance.now() + PASTE_PATIENCE_MS : 0;
+      if (input === PASTE_START || input === PASTE_END) return;
+      if (isPasted || looksPasted(input)) {
+        latest.current = { ...latest.current, ...paste(contextOf(latest.current), input) };
+        show(latest.current);
+      } else keyNames(input, key).forEach(act);
+    },
+    { isActive },
+  );
   return view;
 }
