@@ -1,49 +1,59 @@
+/** Steps that several remedies share. None of them changes anything, and none asks for what etcdscope has read already. */
+
 import { uniq } from "es-toolkit";
 import type { Cluster } from "../diagnose/cluster.ts";
-import { everyMember, everyOther, hostAndPort, peerUrlOf } from "../diagnose/members/addresses.ts";
+import { everyMember, everyOther, hostAndPort, isEveryMemberKnown, peerUrlOf } from "../diagnose/members/addresses.ts";
 import type { Subject } from "../diagnose/types.ts";
 import { shellWord } from "../text/safe.ts";
-import type { Deployment } from "./deployment.ts";
-import { crictlOf, unitOf } from "./deployment.ts";
-import { etcdctl } from "./etcdctl.ts";
-import type { NextStep } from "./steps.ts";
-import { read, withEtcdctl } from "./steps.ts";
+import { anyMember, eachMember, onEach } from "./client.ts";
+import { deploymentOf } from "./deployments/index.ts";
+import { on } from "./deployments/shared/actions.ts";
+import type { Deployment } from "./deployments/shared/deployment.ts";
+import { type Command, lookAt, type NextStep, read } from "./steps.ts";
 
-/** Steps that several causes share. None of them changes anything. */
+/** Null if the metrics of that member, or of every member, were read. */
+export function measure(
+  cluster: Cluster,
+  subject: Subject | null,
+  advice = "Measure the true sync times, which tell disk from CPU.",
+): NextStep | null {
+  const members = subject ? [subject.member] : cluster.members;
+  return members.every((member) => member?.metrics?.latest) ? null : read(advice, "etcdscope --metrics");
+}
 
-export const MEASURE = read("Measure the true sync times, which tell disk from CPU.", "etcdscope --metrics");
-
+/** Null if every member's log was read. */
 export function readAllLogs(
   cluster: Cluster,
   advice = "Read every member's log together, the leader's above all.",
-): NextStep {
+): NextStep | null {
+  const everyone = everyMember(cluster);
+  if (isEveryMemberKnown(cluster) && everyone.every(({ member }) => member)) return null;
+  if (deploymentOf(cluster, null).isRemote) return read(`${advice} Save each to a file, and name them all.`);
   const hosts = uniq(
-    everyMember(cluster)
-      .flatMap((subject) => peerUrlOf(cluster, subject) ?? [])
-      .map((url) => hostAndPort(url)[0]),
+    everyone.flatMap((subject) => peerUrlOf(cluster, subject) ?? []).map((url) => hostAndPort(url)[0]),
   );
   if (hosts.length < 2) return read(`${advice} Name each file, or give each host with --ssh.`);
   return read(advice, `etcdscope report --sudo ${hosts.map((host) => `--ssh ${shellWord(host)}`).join(" ")}`);
 }
 
-/** `--cluster` and `member list` need a quorum, which a list of endpoints does not. */
-export function checkMembers(cluster: Cluster): NextStep {
-  return withEtcdctl(
-    read(
-      "See which members answer, and whom each follows.",
-      `${etcdctl(cluster, everyMember(cluster))} endpoint status -w table`,
-    ),
-  );
+/** Null if that log was read. */
+export function readLogOf(
+  cluster: Cluster,
+  subject: Subject,
+  advice = `Read etcd's log on ${subject.label}.`,
+): NextStep | null {
+  return subject.member ? null : read(advice, deploymentOf(cluster, subject).readLog);
 }
 
-/** Asks the others, as the member in trouble may not answer. */
-export function listMembers(cluster: Cluster, troubled: Subject, advice: string): NextStep {
-  return withEtcdctl(
-    read(
-      `On a healthy member's host, ${advice}`,
-      `${etcdctl(cluster, everyOther(cluster, troubled))} member list -w table`,
-    ),
-  );
+export function checkMembers(cluster: Cluster, { isQuorumInDoubt = false } = {}): NextStep {
+  const client = eachMember(cluster, everyMember(cluster), { isQuorumInDoubt });
+  return read(onEach(client, "see which members answer, and whom each follows."), client.ask("status"));
+}
+
+/** Asks another, as the member in trouble may not answer. `action` begins in lower case. */
+export function listMembers(cluster: Cluster, troubled: Subject, action: string): NextStep {
+  const { deployment, ask } = anyMember(cluster, everyOther(cluster, troubled));
+  return read(on(deployment, action), ask("members"));
 }
 
 export function tryPeerPort(cluster: Cluster, peers: readonly Subject[], advice: string): NextStep {
@@ -52,44 +62,57 @@ export function tryPeerPort(cluster: Cluster, peers: readonly Subject[], advice:
   return read(advice, urls.map((url) => `nc -vz -w 3 ${hostAndPort(url).map(shellWord).join(" ")}`).join("; "));
 }
 
-export function watchDisk(label: string): NextStep {
-  return read(`Watch the latency of the disk under etcd's data folder on ${label} (w_await, f_await).`, "iostat -dx 1");
+const wasMeasured = ({ member }: Subject, figure: "disk" | "cpuWaitShare"): boolean =>
+  member?.host?.samples.some(({ sample }) => sample[figure] !== null) ?? false;
+
+/** Null if etcdscope measures that disk. */
+export function watchDisk(subject: Subject): NextStep | null {
+  if (wasMeasured(subject, "disk")) return null;
+  return read(
+    `Watch the latency of the disk under etcd's data folder on ${subject.label} (w_await, f_await).`,
+    lookAt("disk", "iostat -dx 1"),
+  );
 }
 
-export function checkFrozen({ kind, label }: Deployment): NextStep {
+/** Null if etcdscope measures that host's CPU. */
+export function checkCpu(subject: Subject): NextStep | null {
+  if (wasMeasured(subject, "cpuWaitShare")) return null;
+  return read(
+    `Look for CPU pressure on ${subject.label}: a long run queue, steal time or swapping.`,
+    lookAt("cpu", "vmstat 1"),
+  );
+}
+
+export function checkFrozen({ label, processNames }: Deployment): NextStep {
   return read(
     `See whether the process on ${label} is stopped (T) or stuck in the kernel (D).`,
-    `ps -C ${kind === "k3s" ? "k3s-server,k3s" : "etcd"} -o pid,stat,wchan:20,pcpu`,
+    lookAt("processes", `ps -C ${processNames} -o pid,stat,wchan:20,pcpu`),
   );
 }
 
 /** `journalctl -k` would leave out what came before a reboot. */
-export function searchKernelLog(pattern: string): string {
-  return `journalctl _TRANSPORT=kernel --since=-7d | grep -iE '${pattern}' | tail`;
+export function searchKernelLog(pattern: string, then = ""): Command {
+  return lookAt("kernel-log", `journalctl _TRANSPORT=kernel --since=-7d | grep -iE '${pattern}' | tail${then}`);
 }
 
 export function checkOomKiller(label: string): NextStep {
   return read(
     `Look for the OOM killer or a reboot on ${label}.`,
-    `${searchKernelLog("out of memory|killed process")}; uptime`,
+    searchKernelLog("out of memory|killed process", "; uptime"),
   );
 }
 
-/** Whether etcd runs, and how it last exited. */
-export function checkProcess(deployment: Deployment): NextStep {
-  const advice = `See whether etcd runs on ${deployment.label}, and how it last exited (137 or signal 9 is a kill).`;
-  const [crictl, unit] = [crictlOf(deployment), unitOf(deployment)];
-  if (crictl)
-    return read(
-      advice,
-      `${crictl} inspect $(${crictl} ps -aq --name '^etcd$') | grep -E '"(state|exitCode|reason|finishedAt)"'`,
-    );
-  if (unit)
-    return read(
-      advice,
-      `systemctl status ${unit} --no-pager -n 0; journalctl -u ${unit} | grep -i 'process exited' | tail -5`,
-    );
-  return deployment.kind === "container"
-    ? read(`${advice} kubectl describe pod and docker inspect both show it.`)
-    : read(advice, "pgrep -a -x etcd");
+export function checkProcess({ label, showProcess }: Deployment, opening = ""): NextStep {
+  return read(
+    `${opening}See whether etcd runs on ${label}, and how it last exited (137 or signal 9 is a kill).`,
+    showProcess,
+  );
+}
+
+export function checkName(label: string, error: string): NextStep {
+  const name = /lookup (\w[\w.-]*)/.exec(error)?.[1];
+  return read(
+    `Resolve the name on ${label}, and check its DNS server. Under a headless Service, the pod must exist and the Service needs publishNotReadyAddresses.`,
+    name && `getent hosts ${name}`,
+  );
 }

@@ -142,6 +142,7 @@ export interface MemberDetails {
 }
 
 export const SETTING_NAMES = [
+  "config-file",
   "data-dir",
   "wal-dir",
   "advertise-client-urls",
@@ -149,6 +150,7 @@ export const SETTING_NAMES = [
   "initial-advertise-peer-urls",
   "listen-metrics-urls",
   "initial-cluster",
+  "auto-compaction-retention",
   "cert-file",
   "key-file",
   "trusted-ca-file",
@@ -158,4 +160,11 @@ export const SETTING_NAMES = [
 ] as const;
 
 /** What etcd logged of its own flags, under their names. A list is joined with commas. */
-export type Settings = Partial<Record<(typeof SETTING_NAMES)[number], string>>;
+export type Settings = Partial<Record<(typeof SETTING_NAMES)[number], string>> & {
+  /** The systemd unit that runs it, without `.service`. */
+  unit?: string;
+  /** The version that the cluster has agreed on, such as `3.5`. */
+  "cluster-version"?: string;
+  /** A script of this image ran before etcd. */
+  starter?: "bitnami";
+};

@@ -74,11 +74,11 @@ describe("damaged data", () => {
   test.for([
     ["moves nothing if it fails", "false", ["wal/old", "data/member/old"]],
     ["puts the new WAL in a separate WAL folder", "mkdir -p data/restored/member/wal/new", ["wal/new"]],
-  ])("the restore %s", ([, etcdutl, expected]) => {
+  ])("the restore %s", ([, etcdctl, expected]) => {
     const report = reportOnLines(start({ "data-dir": "data", "wal-dir": "wal" }), running(), fatal(DAMAGE, "panic"));
     const { command } = stepsOf(report).find(({ risk }) => risk === "destructive");
     const cwd = tempFolder();
-    spawnSync("sh", ["-c", `mkdir -p wal/old data/member/old; BACKUP=b; etcdutl() { ${etcdutl}; }; ${command}`], {
+    spawnSync("sh", ["-c", `mkdir -p wal/old data/member/old; BACKUP=b; etcdctl() { ${etcdctl}; }; ${command}`], {
       cwd,
     });
     expect(readdirSync(cwd, { recursive: true })).toEqual(expect.arrayContaining(expected));
@@ -86,7 +86,7 @@ describe("damaged data", () => {
 
   test("is restored from a backup only for a lone voter", () => {
     const report = reportOnLines(damaged([SELF]));
-    expect(commandsOf(report)).toMatch(/cp -a[\s\S]*etcdutl snapshot restore .*--bump-revision/);
+    expect(commandsOf(report)).toMatch(/cp -a[\s\S]*etcdctl snapshot restore .*--bump-revision/);
     expectSoundSteps(stepsOf(report));
   });
 });
@@ -114,8 +114,8 @@ test("an external etcd with kubeadm's certificate paths is not taken for a stati
     warning({ second: 5, msg: "alarm raised", alarm: "NOSPACE" }),
   ];
   const commandsWith = (prefix) => commandsOf(reportOnText(lines.map((text) => prefix + text).join("\n")));
-  expect(commandsWith("2025-03-04T10:00:00+0000 db1 etcd[7]: ")).toMatch(/^etcdctl /);
-  expect(commandsWith("etcd-cp1 etcd ")).toMatch(/^crictl /);
+  expect(commandsWith("2025-03-04T10:00:00+0000 db1 etcd[7]: ")).toMatch(/^etcdctl /m);
+  expect(commandsWith("etcd-cp1 etcd ")).toMatch(/^crictl /m);
 });
 
 describe("a refused certificate of etcd's own", () => {
@@ -154,7 +154,7 @@ test.for([
 ])("etcdctl is run as it must be for %s", ([, fields, expected]) => {
   expect(
     commandsOf(reportOnLines(start(fields), warning({ second: 5, msg: "alarm raised", alarm: "NOSPACE" }))),
-  ).toMatch(expected);
+  ).toMatch(new RegExp(expected, "m"));
 });
 
 test.for(["/srv/my etcd", "/srv/a'; touch made; '", "$(touch made)", "-rf"])(

@@ -4,42 +4,39 @@ import type { HostRemedy } from "../../diagnose/remedies/remedy.ts";
 import type { Culprit } from "../../diagnose/types.ts";
 import { formatBytes } from "../../text/format.ts";
 import { shellWord } from "../../text/safe.ts";
-import { checkFrozen, MEASURE, searchKernelLog, watchDisk } from "../checks.ts";
-import { type Deployment, dataFolderWord, deploymentOf, flagPlace } from "../deployment.ts";
-import { type Advisers, change, type NextStep, read } from "../steps.ts";
+import type { Advisers } from "../advisers.ts";
+import { checkCpu, checkFrozen, measure, searchKernelLog, watchDisk } from "../checks.ts";
+import type { Deployment } from "../deployments/shared/deployment.ts";
+import { anywhere, change, lookAt, type NextStep, read } from "../steps.ts";
 
 /** The command only looks: a PID is reused, and whether a process can be stopped is for its owner to say. */
 function restrain(culprits: readonly Culprit[], { label }: Deployment): NextStep[] {
   return culprits.slice(0, 1).map((culprit) => {
     const [namespace, pod] = culprit.pod?.split("/") ?? [];
     const look = pod
-      ? `kubectl --namespace=${shellWord(namespace ?? "")} describe pod -- ${shellWord(pod)}`
+      ? anywhere(`kubectl --namespace=${shellWord(namespace ?? "")} describe pod -- ${shellWord(pod)}`)
       : `ps -o pid,ppid,user,etime,comm -p ${culprit.pid}`;
     return read(`Stop, limit or move ${culpritName(culprit)} on ${label}. See first whose it is.`, look);
   });
 }
 
-function moreCpu({ kind }: Deployment): NextStep {
+function moreCpu({ cpuPlaces }: Deployment): NextStep {
   return change(
-    kind === "kubeadm"
-      ? "Raise the CPU request in /etc/kubernetes/manifests/etcd.yaml (kubeadm asks for only 100m), and move other work off the host."
-      : `Give etcd more CPU${kind === "k3s" || kind === "systemd" ? " (CPUWeight in its unit)" : ""}, and move other work off the host.`,
+    `Give etcd a larger share of the CPU${cpuPlaces ? ` in ${cpuPlaces.share}` : ""}, and move other work off the host.`,
   );
 }
 
 function testDisk(deployment: Deployment): NextStep {
   return change(
     "Once it is calm, test the disk: etcd needs a 99th percentile under 10ms. If it misses that, give etcd an SSD of its own.",
-    `fio --name=wal --directory=${dataFolderWord(deployment)} --size=22m --bs=2300 --rw=write --ioengine=sync --fdatasync=1 --unlink=1`,
+    `fio --name=wal --directory=${deployment.dataFolder} --size=22m --bs=2300 --rw=write --ioengine=sync --fdatasync=1 --unlink=1`,
   );
 }
 
-function checkCpu(label: string): NextStep {
-  return read(
-    `Look for CPU pressure on ${label}: a long run queue (r), steal time (st), swapping (si, so).`,
-    "vmstat 1",
-  );
-}
+const LOOK_AT_LOAD = read("Look at the load: many requests, watchers or large values keep etcd itself busy.");
+const FIND_THE_PAUSE = read(
+  "Look for a snapshot, migration or pause of the VM at that time, which the host itself cannot see.",
+);
 
 export const HOST: Advisers<HostRemedy> = {
   frozen: ({ processes }) => [
@@ -57,33 +54,25 @@ export const HOST: Advisers<HostRemedy> = {
       ),
     ),
   ],
-  "cpu-starved": ({ subject, culprits }, { cluster }) => {
-    const deployment = deploymentOf(cluster, subject);
-    return [...restrain(culprits, deployment), moreCpu(deployment)];
-  },
-  "cpu-throttled": ({ subject }, { cluster }) => {
-    const deployment = deploymentOf(cluster, subject);
-    return [
-      change(
-        `Remove or raise etcd's CPU limit: ${deployment.kind === "kubeadm" ? `resources.limits.cpu in ${flagPlace(deployment)}` : "a container's CPU limit, or CPUQuota in a unit"}.`,
-      ),
-    ];
-  },
+  "cpu-starved": ({ culprits }, { deployment }) => [...restrain(culprits, deployment), moreCpu(deployment)],
+  "cpu-throttled": (_, { deployment: { cpuPlaces } }) => [
+    change(
+      `Remove or raise etcd's CPU limit${cpuPlaces ? ` in ${cpuPlaces.limit}` : ": a container's CPU limit, or CPUQuota in a unit"}.`,
+    ),
+  ],
   "cpu-steal": ({ subject }) => [
     change(
       `Give ${subject.label} CPUs of its own: move the VM off a crowded hypervisor, or off a burstable type whose credits are spent.`,
     ),
   ],
-  "memory-pressure": ({ subject, culprits, limitBytes }, { cluster }) => {
-    const deployment = deploymentOf(cluster, subject);
+  "memory-pressure": ({ culprits, limitBytes }, { deployment }) => {
     const limit = limitBytes ? `, or raise etcd's own limit of ${formatBytes(limitBytes)}` : "";
     return [
       ...restrain(culprits, deployment),
       change(`Free or add memory on ${deployment.label}${limit}. etcd needs its whole database to stay in memory.`),
     ];
   },
-  "slow-disk": ({ subject, measured, culprits }, { cluster }) => {
-    const deployment = deploymentOf(cluster, subject);
+  "slow-disk": ({ subject, measured, culprits }, { deployment }) => {
     if (culprits.length > 0)
       return [
         ...restrain(culprits, deployment),
@@ -91,14 +80,14 @@ export const HOST: Advisers<HostRemedy> = {
       ];
     const who = read(
       "Find what else writes to that disk: image pulls, backups and logs are the usual ones.",
-      "pidstat -d 1",
+      lookAt("disk", "pidstat -d 1"),
     );
     const kernelLog = read(
       "See whether the kernel logged errors or resets for that disk.",
       searchKernelLog("i/o error|timeout|reset|hung"),
     );
     const first = {
-      unmeasured: [watchDisk(subject.label), who],
+      unmeasured: [watchDisk(subject), who],
       hung: [kernelLog],
       fast: [
         read(
@@ -114,25 +103,25 @@ export const HOST: Advisers<HostRemedy> = {
     };
     return [...first[measured ?? "unmeasured"], testDisk(deployment)];
   },
-  "host-stall": ({ subject, looks }, { cluster }) => {
-    const deployment = deploymentOf(cluster, subject);
+  "host-stall": ({ subject, looks }, { cluster, deployment }) => {
     switch (looks) {
       case "unanswering":
-        return [checkFrozen(deployment), checkCpu(subject.label)];
+        return [checkFrozen(deployment), checkCpu(subject)];
       case "metrics-blocked":
         return [read("It may be out of file descriptors, or blocked: a defragmentation holds up its metrics too.")];
       case "busy":
-        return [
-          subject.member?.metrics
-            ? read("Look at the load: many requests, watchers or large values keep etcd itself busy.")
-            : MEASURE,
-        ];
+        return [measure(cluster, subject) ?? LOOK_AT_LOAD];
       case "paused":
-        return [checkCpu(subject.label), ...(subject.member?.metrics ? [] : [MEASURE]), watchDisk(subject.label)];
+        return [
+          checkCpu(subject),
+          measure(cluster, subject),
+          watchDisk(subject),
+          subject.member?.host && FIND_THE_PAUSE,
+        ];
       case "short-of-cpu":
-        return [checkCpu(subject.label), moreCpu(deployment)];
+        return [checkCpu(subject), moreCpu(deployment)];
       case "disk-or-cpu":
-        return [...(subject.member?.metrics ? [] : [MEASURE]), watchDisk(subject.label), checkCpu(subject.label)];
+        return [measure(cluster, subject), watchDisk(subject), checkCpu(subject), subject.member?.host && LOOK_AT_LOAD];
     }
   },
 };

@@ -1,9 +1,9 @@
 import { everyMember } from "../../diagnose/members/addresses.ts";
 import type { MembershipRemedy } from "../../diagnose/remedies/remedy.ts";
-import { checkMembers, listMembers, readAllLogs, tryPeerPort } from "../checks.ts";
-import { deploymentOf, flagPlace } from "../deployment.ts";
-import { etcdctl } from "../etcdctl.ts";
-import { type Advisers, change, read, withEtcdctl } from "../steps.ts";
+import type { Advisers } from "../advisers.ts";
+import { checkMembers, listMembers, readAllLogs, readLogOf, tryPeerPort } from "../checks.ts";
+import { eachMember, onEach } from "../client.ts";
+import { avoid, change, read } from "../steps.ts";
 
 /** No log shows that the other cluster's data is unwanted: it may be the restored backup, or a live cluster on a reused address. */
 const KEEP_BOTH = read(
@@ -25,43 +25,51 @@ export const MEMBERSHIP: Advisers<MembershipRemedy> = {
     listMembers(cluster, subject, "see which members the cluster has, and compare that with this member's own list."),
     readAllLogs(cluster),
   ],
-  "removed-peer": ({ subject }) => [
-    read(`Stop what starts etcd on ${subject.label}, or read its log to see how it can join again.`),
+  "removed-peer": ({ subject }, { cluster }) => [
+    read(`If ${subject.label} was meant to leave, stop what starts etcd there.`),
+    listMembers(
+      cluster,
+      subject,
+      "see whether it was added again under a new ID. If it should be a member, it needs an empty data folder, as docs/recovery.md describes.",
+    ),
   ],
   "learner-stuck": ({ learner, leader }, { cluster }) => [
-    read("Read the learner's own log: it may never have started."),
+    learner
+      ? readLogOf(cluster, learner, "Read the learner's own log: it may never have started.")
+      : readAllLogs(cluster),
     tryPeerPort(cluster, learner ? [learner] : [], `From ${leader.label}, try the learner's peer port.`),
     read("A learner that is abandoned blocks further joins, until etcdctl member remove takes it out."),
   ],
   "change-refused": (_, { cluster }) => [
     checkMembers(cluster),
-    read(
-      "etcd refuses a change that could cost its quorum. Bring back the member that is down first. Do not turn off --strict-reconfig-check.",
-    ),
+    read("etcd refuses a change that could cost its quorum. Bring back the member that is down first."),
+    avoid("Do not turn off --strict-reconfig-check."),
   ],
   "stopped-as-removed": (_, { cluster }) => [
     read("If that was planned, stop what starts etcd there. If not, docs/recovery.md says how to add it again."),
     readAllLogs(cluster),
   ],
-  "forced-cluster": ({ subject, isFlagStillOn }, { cluster }) => [
+  "forced-cluster": ({ subject, isFlagStillOn }, { deployment }) => [
     read(
       `Leave the data folders of the dropped members as they are: they may hold writes that ${subject.label} never got.`,
     ),
-    ...(isFlagStillOn
-      ? [
-          change(
-            `Take --force-new-cluster off in ${flagPlace(deploymentOf(cluster, subject))}, or the next start drops every other member again. Then add members as docs/recovery.md describes.`,
-          ),
-        ]
-      : []),
-  ],
-  "cluster-id-mismatch": (_, { cluster, ongoing }) => [
-    withEtcdctl(
-      read(
-        "Find the member that was bootstrapped or restored on its own: its cluster ID differs from the others'. Decide whose data you want before you replace any.",
-        `${etcdctl(cluster, everyMember(cluster))} endpoint status -w fields | awk '/"ClusterID"/ {id = $3} /"Endpoint"/ {print $3, id}' | while read -r at id; do printf '%s %x\\n' "$at" "$id"; done`,
+    isFlagStillOn &&
+      change(
+        `Take --force-new-cluster off in ${deployment.flagPlace}, or the next start drops every other member again. Then add members as docs/recovery.md describes.`,
       ),
-    ),
-    ...(ongoing ? [KEEP_BOTH] : []),
   ],
+  "cluster-id-mismatch": (_, { cluster, ongoing }) => {
+    const client = eachMember(cluster, everyMember(cluster), { isQuorumInDoubt: true });
+    const inHex = `awk '/"ClusterID"/ {id = $3} /"Endpoint"/ {print $3, id}' | while read -r at id; do printf '%s %x\\n' "$at" "$id"; done`;
+    return [
+      read(
+        onEach(
+          client,
+          "find the member that was bootstrapped or restored on its own: its cluster ID differs from the others'. Decide whose data you want before you replace any.",
+        ),
+        client.etcdctl((start) => `${start} endpoint status -w fields | ${inHex}`),
+      ),
+      ongoing && KEEP_BOTH,
+    ];
+  },
 };

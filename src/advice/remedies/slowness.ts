@@ -5,9 +5,10 @@ import { everyOther, hostAndPort, peerUrlOf } from "../../diagnose/members/addre
 import type { Asker, SlownessRemedy } from "../../diagnose/remedies/remedy.ts";
 import { kubernetesMinorVersion } from "../../store/selectors/kubernetes.ts";
 import { shellWord } from "../../text/safe.ts";
-import { checkMembers, MEASURE, readAllLogs, watchDisk } from "../checks.ts";
-import { deploymentOf } from "../deployment.ts";
-import { type Advisers, change, type NextStep, read } from "../steps.ts";
+import type { Advisers } from "../advisers.ts";
+import { checkCpu, checkMembers, measure, readAllLogs, watchDisk } from "../checks.ts";
+import { deploymentOf } from "../deployments/index.ts";
+import { anywhere, change, type NextStep, read } from "../steps.ts";
 
 const PLAN_IT = change(
   "A defrag blocks its member from start to finish. Run it in a quiet hour, on one member at a time, and on the leader last.",
@@ -22,8 +23,15 @@ function findTheClient(cluster: Cluster, { isKubernetes, address, culprit }: Ask
   if (!isKubernetes) return address ? [read(`Find which program this is: etcd saw ${address}.`)] : [];
   const minor = kubernetesMinorVersion(cluster.state);
   const wasRead = cluster.state.kubernetes.components.some(({ component }) => component === "kube-apiserver");
+  const { calls, logs } = cluster.state.kubernetes;
+  if (calls.some(({ via }) => via === "audit") || [...logs.values()].some(({ program }) => program === "audit"))
+    return [
+      read(
+        "No call in the audit log fits. See whether its policy leaves this resource out, or another apiserver took the call.",
+      ),
+    ];
   const audit = "an audit log (--audit-log-path, with a policy at level Metadata)";
-  if (minor !== null && minor >= QUIET_TRACES_FROM)
+  if (minor !== null && minor >= QUIET_TRACES_FROM && calls.length === 0)
     return [
       change(
         `To have the client named, give the apiserver ${audit}, or -v=2: Kubernetes 1.${minor} writes no traces without it.`,
@@ -35,8 +43,7 @@ function findTheClient(cluster: Cluster, { isKubernetes, address, culprit }: Ask
         `To have the client named, give the apiserver ${audit}: it traces only calls over 500ms, and none of those fits.`,
       ),
     ];
-  const { kind } = deploymentOf(cluster, null);
-  const hasPodLogs = !wasRead && (kind === "kubeadm" || kind === "rke2");
+  const hasPodLogs = !wasRead && deploymentOf(cluster, null).apiserver?.hasPodLog;
   const give = wasRead
     ? "give etcdscope the apiserver's audit log too"
     : "give etcdscope the apiserver's log or its audit log beside etcd's";
@@ -64,12 +71,12 @@ function pageLists(cluster: Cluster, asker: Asker): NextStep[] {
 }
 
 export const SLOWNESS: Advisers<SlownessRemedy> = {
-  compaction: () => [
+  compaction: (_, { cluster }) => [
     read(
       "If this comes back with every compaction, find the objects that are rewritten most: each revision has to be deleted again.",
-      "kubectl get --raw /metrics | grep '^apiserver_request_total.*verb=\"P'",
+      anywhere("kubectl get --raw /metrics | grep '^apiserver_request_total.*verb=\"P'"),
     ),
-    { ...MEASURE, advice: "Each batch of a compaction ends in a commit, so check the backend commit time." },
+    measure(cluster, null, "Each batch of a compaction ends in a commit, so check the backend commit time."),
   ],
   defrag: () => [PLAN_IT],
   "too-many-objects": () => [THIN_OUT],
@@ -79,23 +86,24 @@ export const SLOWNESS: Advisers<SlownessRemedy> = {
       "Make the suspect objects smaller or write them less often. For Helm releases, keep CRDs and large files out of the chart, or use its SQL storage driver.",
     ),
     ...findTheClient(cluster, asker),
-    watchDisk(subject.label),
+    watchDisk(subject),
   ],
-  "range-delete": () => [
+  "range-delete": (_, { cluster }) => [
     change("If the range held many keys, delete such ranges a few thousand keys at a time."),
-    { ...MEASURE, advice: "If it held few, the host was slow: measure its syncs, which tell disk from CPU." },
+    measure(cluster, null, "If it held few, the host was slow: measure its syncs, which tell disk from CPU."),
   ],
-  "late-heartbeats": ({ subject }) => [
-    MEASURE,
-    watchDisk(subject.label),
+  "late-heartbeats": ({ subject }, { cluster }) => [
+    measure(cluster, null),
+    watchDisk(subject),
     change("Raise --heartbeat-interval and --election-timeout only if the host cannot be made faster."),
   ],
-  overload: ({ subject, isRefusing }) => [
-    {
-      ...MEASURE,
-      advice: "Measure the backend commit time and the rate of writes, which tell a slow host from too much load.",
-    },
-    watchDisk(subject.label),
+  overload: ({ subject, isRefusing }, { cluster }) => [
+    measure(
+      cluster,
+      null,
+      "Measure the backend commit time and the rate of writes, which tell a slow host from too much load.",
+    ),
+    watchDisk(subject),
     change(
       isRefusing
         ? "If the host is sound, cut the rate of writes, or of leases that expire at once."
@@ -113,14 +121,16 @@ export const SLOWNESS: Advisers<SlownessRemedy> = {
       hosts.map((host) => `ping -c 20 ${shellWord(host)}`).join("; ") || undefined,
     );
     return [
-      ...(wasLeaderRead ? [] : [readAllLogs(cluster)]),
+      !wasLeaderRead && readAllLogs(cluster),
       network,
-      { ...MEASURE, advice: "Rule out WAL syncs of under a second, which leave no line." },
+      measure(cluster, null, "Rule out WAL syncs of under a second, which leave no line."),
     ];
   },
-  "unexplained-stall": (_, { cluster }) => [
-    MEASURE,
-    readAllLogs(cluster, "If there are other members, read their logs too."),
+  "unexplained-stall": ({ subject }, { cluster }) => [
+    measure(cluster, subject),
+    subject && watchDisk(subject),
+    subject && checkCpu(subject),
+    readAllLogs(cluster, "If there are other members, read their logs too.") ?? checkMembers(cluster),
   ],
   "unexplained-errors": (_, { cluster }) => [
     checkMembers(cluster),

@@ -1,61 +1,70 @@
-import { everyMember, everyOther } from "../../diagnose/members/addresses.ts";
+import { everyMember } from "../../diagnose/members/addresses.ts";
 import type { RemedyFor, StorageRemedy } from "../../diagnose/remedies/remedy.ts";
+import type { Advisers, Situation, Steps } from "../advisers.ts";
 import { readAllLogs, searchKernelLog, tryPeerPort } from "../checks.ts";
-import { dataFolderWord, deploymentOf } from "../deployment.ts";
-import { etcdctl, revisions } from "../etcdctl.ts";
-import { disarmAlarms, makeRoom, WHAT_FILLED_IT } from "../quota.ts";
-import { replaceMember } from "../recovery.ts";
-import { type Advisers, change, type NextStep, read, type Situation, withEtcdctl } from "../steps.ts";
+import { anyMember, eachMember, onEach, revisions } from "../client.ts";
+import { deploymentOf } from "../deployments/index.ts";
+import { on } from "../deployments/shared/actions.ts";
+import { blameVersion } from "../known-faults.ts";
+import { quotaSteps } from "../quota.ts";
+import { replaceMember } from "../replace.ts";
+import { avoid, change, lookAt, type NextStep, read, variable } from "../steps.ts";
 import { MORE_MEMORY, stepsForFailure } from "./failures.ts";
 
-function corruptionSteps(
-  { cluster, ongoing }: Situation,
-  { subject, isProven, isUnderAlarm }: RemedyFor<"corruption">,
-): NextStep[] {
-  const all = etcdctl(cluster, everyMember(cluster));
-  // Without --rev each member hashes at its own latest revision, and healthy members differ while writes go on.
-  const compare = withEtcdctl(
-    read(
-      "Compare the members' hashes at one revision. The one that differs from the majority is the damaged one.",
-      `${all} endpoint hashkv -w table --rev="$(${revisions(all)} | sort -n | head -1)"`,
-    ),
-  );
-  if (!ongoing) return [compare];
-  if (subject && isProven) return [compare, ...replaceMember(cluster, subject, { isUnderAlarm })];
+/** Without --rev each member hashes at its own latest revision, and healthy members differ while writes go on. */
+function compareHashes({ cluster }: Situation): NextStep[] {
+  const client = eachMember(cluster, everyMember(cluster));
+  const verdict = "The one that differs from the majority is the damaged one.";
+  if (!client.deployment.etcdctl)
+    return [read("See which members report an alarm, and how far each has got.", client.ask("status"))];
+  if (client.isLocal)
+    return [
+      read(onEach(client, "read the member's revision, and note the lowest."), client.etcdctl(revisions)),
+      read(
+        onEach(client, `take the member's hash at that revision. ${verdict}`),
+        client.etcdctl(
+          (start) => `${start} endpoint hashkv -w table --rev=${variable("REVISION", "the lowest revision")}`,
+        ),
+      ),
+    ];
   return [
-    compare,
-    readAllLogs(
-      cluster,
-      "Replace no member until a majority agrees against it. Read every member's log together, the leader's above all.",
+    read(
+      `Compare each member's hash at one revision. ${verdict}`,
+      client.etcdctl(
+        (start, reach) =>
+          `${start} endpoint hashkv${reach} -w table --rev="$(${revisions(start, reach)} | sort -n | head -1)"`,
+      ),
     ),
   ];
 }
 
+function corruption({ subject, isProven, isUnderAlarm }: RemedyFor<"corruption">, situation: Situation): Steps {
+  const { cluster, ongoing, deployment } = situation;
+  const compare = compareHashes(situation);
+  const knownFault = blameVersion(deployment.version, "corruption");
+  if (!ongoing) return [...compare, knownFault];
+  if (subject && isProven) return [...compare, ...replaceMember(cluster, subject, { isUnderAlarm }), knownFault];
+  const one = anyMember(cluster);
+  return [
+    ...compare,
+    avoid("Do not replace a member until a majority agrees against it. docs/recovery.md then has the steps."),
+    readAllLogs(cluster),
+    isUnderAlarm &&
+      change(
+        on(one.deployment, "let requests in again, but only once the hashes of all the members agree."),
+        one.ask("disarm"),
+      ),
+    knownFault,
+  ];
+}
+
 export const STORAGE: Advisers<StorageRemedy> = {
-  corruption: (remedy, situation) => {
-    const { cluster, ongoing } = situation;
-    const sound = remedy.subject ? everyOther(cluster, remedy.subject) : everyMember(cluster);
-    const disarm = change("Once the hashes agree, let requests in again.", `${etcdctl(cluster, sound)} alarm disarm`);
-    return [...corruptionSteps(situation, remedy), ...(ongoing && remedy.isUnderAlarm ? [disarm] : [])];
-  },
-  "no-space": ({ stage }, { cluster, ongoing }) => {
-    if (!ongoing) return [WHAT_FILLED_IT];
-    const alarms = withEtcdctl(
-      read("See whether the alarm still stands.", `${etcdctl(cluster, everyMember(cluster).slice(0, 1))} alarm list`),
-    );
-    const disarm = disarmAlarms(cluster);
-    if (stage === "shrunk") return [disarm, WHAT_FILLED_IT];
-    return [
-      ...(stage === "perhaps-full" ? [alarms] : []),
-      ...makeRoom(cluster),
-      ...(stage === "near" ? [] : [disarm]),
-      WHAT_FILLED_IT,
-    ];
-  },
+  corruption,
+  "no-space": quotaSteps,
   "snapshot-transfer": ({ receiver }, { cluster }) => [
     read(
       `On ${receiver.label}, check that there is room for a second copy of the database, and that no liveness probe or memory limit kills etcd while it receives.`,
-      `df -h ${dataFolderWord(deploymentOf(cluster, receiver))}`,
+      lookAt("mounts", `df -h ${deploymentOf(cluster, receiver).dataFolder}`),
     ),
     tryPeerPort(
       cluster,
@@ -64,14 +73,13 @@ export const STORAGE: Advisers<StorageRemedy> = {
     ),
     read("A smaller database is sent sooner. If much of it is free, defragment it in a quiet hour."),
   ],
-  "storage-error": ({ subject }, { cluster }) => [
+  "storage-error": ({ subject }, { deployment }) => [
     read(
       `See whether the kernel on ${subject.label} logged a disk error.`,
       searchKernelLog("i/o error|ext4|xfs|remount"),
     ),
-    read("See whether the disk has room.", `df -h ${dataFolderWord(deploymentOf(cluster, subject))}`),
+    read("See whether the disk has room.", lookAt("mounts", `df -h ${deployment.dataFolder}`)),
   ],
-  failure: ({ subject, reason, error }, { cluster, ongoing }) =>
-    stepsForFailure(reason, { cluster, subject, deployment: deploymentOf(cluster, subject), error, ongoing }),
+  failure: ({ subject, reason, error }, situation) => stepsForFailure(reason, { ...situation, subject, error }),
   "near-memory-limit": () => [MORE_MEMORY],
 };

@@ -25,7 +25,7 @@ function mayExplainStall(stall: Stall): Explanation {
     subject: member ? subjectOf(member) : null,
     summary: `${member?.label} ${slownessInWords(stall)} (${requestsInWords(stall.whole)}); the log cannot tell disk, CPU and network apart.`,
     evidence: slownessEvidence(stall.whole),
-    remedy: { for: "unexplained-stall" },
+    remedy: { for: "unexplained-stall", subject: member ? subjectOf(member) : null },
   };
 }
 

@@ -57,3 +57,8 @@ export function everyMember(cluster: Pick<Cluster, "members">): Subject[] {
 export function everyOther(cluster: Pick<Cluster, "members">, subject: Subject): Subject[] {
   return everyMember(cluster).filter((other) => !isSameSubject(other, subject));
 }
+
+/** Whether `everyMember` is complete. An excerpt names only the peers that it happens to mention. */
+export function isEveryMemberKnown({ members }: Pick<Cluster, "members">): boolean {
+  return members.some(({ raft }) => raft.voters.length > 0);
+}

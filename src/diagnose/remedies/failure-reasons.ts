@@ -34,6 +34,8 @@ const REASONS = [
   ],
   ["missing-file", /no such file or directory/],
   ["bad-certificate", /x509: |tls: |KeyFile and CertFile|TLS key\/cert/],
+  // A running member opens a snapshot that it has just received. At a start, the same missing file is damage.
+  ["snapshot-race", /open snapshot backend.*(?:snapshot file doesn't exist|database snapshot file)/],
   [
     "data-damaged",
     /crc mismatch|\bproto: |\bwal: (?:file not found|max entry|slice bounds|snapshot|conflicting)|(?:read|repair) WAL|read wal error|snapshot file doesn't exist|database snapshot file|database file .* is missing|invalid database|checksum error|invalid meta pages|freepages: |above high water mark|bucket header|page expected to be|invalid page (?:type|allocation)|cannot free page|page \d+ already freed|invalid freelist page|failed to find revision pair|unexpected smaller revision|consistent_index|state\.commit \d+ is out of range|found data inconsistency|fatal error: fault/i,

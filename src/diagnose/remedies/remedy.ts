@@ -81,7 +81,7 @@ export type SlownessRemedy =
   | About<"late-heartbeats">
   | About<"overload", { isRefusing: boolean }>
   | About<"peer-latency", { wasLeaderRead: boolean }>
-  | For<"unexplained-stall">
+  | For<"unexplained-stall", { subject: Subject | null }>
   | For<"unexplained-errors">
   /** Only Kubernetes' logs have them. */
   | For<"unlogged-errors">;

@@ -5,10 +5,12 @@ import { SETTING_NAMES } from "../facts.ts";
 import type { LogRecord } from "../formats/record.ts";
 import type { MessageRow } from "./row.ts";
 
+type SettingName = (typeof SETTING_NAMES)[number];
+
 /** A longer value is no path or list of URLs, and a cut one would name something else. */
 const MAX_SETTING_LENGTH = 1024;
 
-function settingsFrom(lookUp: (name: keyof Settings) => string | null | undefined): Settings {
+function settingsFrom(lookUp: (name: SettingName) => string | null | undefined): Settings {
   const settings: Settings = {};
   for (const name of SETTING_NAMES) {
     const value = lookUp(name);
@@ -51,7 +53,7 @@ function tlsRow(prefix: "" | "peer-", side: string, older: string): MessageRow {
   };
 }
 
-function olderRow(name: keyof Settings, label: string): MessageRow {
+function olderRow(name: SettingName, label: string): MessageRow {
   return {
     patterns: [new RegExp(`^${label} = (.+)`)],
     meaning: `The value of --${name}.`,
@@ -67,6 +69,25 @@ export const settingRows: readonly MessageRow[] = [
   olderRow("advertise-client-urls", "advertise client URLs"),
   olderRow("initial-advertise-peer-urls", "initial advertise peer URLs"),
   olderRow("initial-cluster", "initial cluster"),
+  {
+    messages: ["purged"],
+    patterns: [/^purged file (.{1,1000}) successfully/],
+    meaning: "An old snapshot or WAL file was deleted, as etcd keeps only the last few.",
+    examples: ["purged file /var/lib/etcd/member/snap/1.snap successfully"],
+    // Once a log's start has been rotated away, this is the line that still names the data folder.
+    details: ({ fields }, [, path = fields.text("path") ?? ""]) => {
+      const folder = /^(.+)\/member\/(?:snap|wal)\/[^/]+$/.exec(path)?.[1];
+      return { settings: settingsFrom((name) => (name === "data-dir" ? folder : null)) };
+    },
+  },
+  {
+    messages: ["set cluster version from store", "set initial cluster version"],
+    meaning: "The version that all the members have agreed to speak.",
+    details: ({ fields }) => {
+      const version = /^3\.\d+/.exec(fields.text("cluster-version") ?? "")?.[0];
+      return { settings: version ? { "cluster-version": version } : {} };
+    },
+  },
   {
     messages: ["closing etcd server", "server has been already initialized", "now serving peer/client/metrics"],
     meaning: "This member's data folder and addresses.",

@@ -1,4 +1,4 @@
-import type { Fact } from "../facts.ts";
+import type { Fact, MemberDetails } from "../facts.ts";
 import type { LogRecord } from "../formats/record.ts";
 import type { Groups, MessageRow } from "./row.ts";
 import { OTHER, quoted } from "./row.ts";
@@ -12,6 +12,10 @@ function unitPatterns(rest: string): RegExp[] {
 
 const unitExamples = (rest: string): string[] =>
   ["etcd", "k3s", "rke2-server"].map((unit) => `${unit}.service: ${rest}`);
+
+const unitOf = ({ message }: LogRecord): MemberDetails => ({
+  settings: { unit: quoted(message.slice(0, message.indexOf(".service"))) },
+});
 
 const OUT_OF_MEMORY: Fact = { kind: "stop", how: "out-of-memory", signal: null };
 
@@ -30,6 +34,7 @@ export const supervisorRows: readonly MessageRow[] = [
     meaning: "systemd saw etcd's process end.",
     examples: unitExamples("Main process exited, code=exited, status=1/FAILURE"),
     fact: exitOf,
+    details: unitOf,
   },
   {
     patterns: unitPatterns("Failed with result 'oom-kill'"),

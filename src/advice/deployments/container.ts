@@ -1,0 +1,50 @@
+/** A Docker container. The paths that etcd logs are the container's, and mean nothing on the host. */
+
+import { shellWord } from "../../text/safe.ts";
+import { change, read, variable } from "../steps.ts";
+import { CERTIFICATES_UNKNOWN, plain } from "./plain.ts";
+import { etcdctlAt, mayNeedCertificates } from "./shared/actions.ts";
+import type { Deployment, DeploymentKind } from "./shared/deployment.ts";
+import type { Site } from "./shared/site.ts";
+
+const LOG_FILE = /\/docker\/containers\/([0-9a-f]{12})/;
+
+/** `name` is null if the container is not known. */
+export function inContainer(site: Site, name: string | null): Deployment {
+  const { label } = site;
+  const word = name ? shellWord(name) : variable("CONTAINER", "the container of this etcd");
+  const host = plain(site);
+  return {
+    ...host,
+    name: "Docker",
+    etcdctl: etcdctlAt(site, `docker exec ${word}`),
+    etcdctlNeeds: mayNeedCertificates(site) ? CERTIFICATES_UNKNOWN : undefined,
+    backupFolder: `${host.dataFolder}/`,
+    hostPath: () => undefined,
+    dataFolder: variable(
+      "HOST_DATA_DIR",
+      "the data folder as the host sees it, which docker inspect shows under Mounts",
+    ),
+    showVolume: { text: `docker inspect -f '{{json .Mounts}}' ${word}`, isOnHost: true },
+    showProcess: `docker inspect -f '{{json .State}}' ${word}`,
+    readLog: `docker logs ${word} 2>&1 | etcdscope report -`,
+    whoStoppedIt: () => [
+      read(
+        "If nobody meant to stop it, see what Docker was asked to do.",
+        `docker events --since 24h --until 0s --filter container=${word}`,
+      ),
+    ],
+    flagPlace: "the container's arguments or environment",
+    cpuPlaces: { share: "the container's settings (--cpu-shares)", limit: "the container's settings (--cpus)" },
+    stop: change(`On ${label}, stop the container.`, `docker stop ${word}`),
+    start: change(
+      `On ${label}, start the container. If its arguments or environment were changed, create it again instead, on the same volume.`,
+    ),
+    restart: change(`On ${label}, start the container again.`, `docker restart ${word}`),
+  };
+}
+
+export const container: DeploymentKind = {
+  recognises: ({ logs }) => LOG_FILE.test(logs),
+  at: (site) => inContainer(site, LOG_FILE.exec(site.logs)?.[1] ?? null),
+};

@@ -1,0 +1,62 @@
+/** Restoring the lone voter of a cluster, whose data is proven damaged. */
+
+import { shellWord } from "../text/safe.ts";
+import { copyDataFolder, movesAside, walFolderOf } from "./deployments/shared/actions.ts";
+import type { Deployment } from "./deployments/shared/deployment.ts";
+import { change, destructive, type NextStep, variable } from "./steps.ts";
+import { isBefore, type Version } from "./version.ts";
+
+/** The release of each minor version from which `snapshot restore` has --bump-revision. */
+function canBumpRevision(version: Version | null): boolean {
+  return version?.minor === 4 ? !isBefore(version, 4, 28) : !isBefore(version, 5, 10);
+}
+
+/** 3.6 took `snapshot restore` out of etcdctl, and some packages of 3.5 have no etcdutl. */
+function restoreProgram(version: Version | null): string {
+  return isBefore(version, 4) ? "env ETCDCTL_API=3 etcdctl" : isBefore(version, 6) ? "etcdctl" : "etcdutl";
+}
+
+export function restoreFromBackup(deployment: Deployment, name: string | null): NextStep[] {
+  const { settings, version, dataFolder } = deployment;
+  const warning =
+    "It has no peer to copy from, so restore your latest backup. All that was written since then is lost.";
+  if (deployment.restore) return deployment.restore(warning);
+  const peerUrl = settings["initial-advertise-peer-urls"];
+  const identity =
+    name && peerUrl
+      ? [`--name=${name}`, `--initial-cluster=${name}=${peerUrl}`, `--initial-advertise-peer-urls=${peerUrl}`].map(
+          shellWord,
+        )
+      : [];
+  // Raising the revision makes watchers drop their caches, which are ahead of the backup.
+  const bump = canBumpRevision(version) ? ["--bump-revision=1000000000", "--mark-compacted"] : [];
+  const restore = [
+    restoreProgram(version),
+    `snapshot restore ${variable("BACKUP", "the snapshot file")} --data-dir=${dataFolder}/restored`,
+    ...identity,
+    ...bump,
+  ].join(" ");
+  const wal = walFolderOf(deployment);
+  const swap = [
+    ...movesAside(deployment),
+    ...(wal ? [`mv ${dataFolder}/restored/member/wal ${wal}`] : []),
+    `mv ${dataFolder}/restored/member ${dataFolder}/member`,
+  ];
+  return [
+    deployment.stop,
+    copyDataFolder(deployment),
+    destructive(warning, [restore, ...swap].join(" && ")),
+    change(
+      "Give the restored files to etcd's user.",
+      `chown -R --reference=${dataFolder} ${dataFolder}/member${wal ? ` ${wal}` : ""}`,
+    ),
+    deployment.start,
+    ...(bump.length > 0
+      ? []
+      : [
+          change(
+            "Restart every client that watches, such as Kubernetes' components: this version cannot raise the revision, so their caches are ahead of the backup.",
+          ),
+        ]),
+  ];
+}
