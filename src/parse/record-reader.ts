@@ -20,6 +20,7 @@ import {
   isRepeat,
   namesEtcd,
   openSection,
+  refuseMixedMembers,
   sectionOf,
   type WritersState,
   writerName,
@@ -148,7 +149,7 @@ export class RecordReader {
     const { record, prefix, count } = suppression;
     const writer = writerOnHost(this.state.writers, suppression);
     const { stream, clock } = writer ?? { stream: this.file.stream, clock: newStreamClock() };
-    const toMs = lineTime({ ...clock }, record, prefix, this.state.notes, this.file.clock);
+    const toMs = lineTime({ ...clock }, record, prefix, this.state.notes, this.file);
     this.emitGap({
       type: "gap",
       source: this.file.name,
@@ -185,9 +186,10 @@ export class RecordReader {
       record,
       line.frameTime === "" ? prefix : `${line.frameTime} ${prefix}`,
       notes,
-      this.file.clock,
+      this.file,
     );
     this.kubernetes.noteEtcdLine(atMs, record.text);
+    refuseMixedMembers(writer, reading.details?.id, this.file.name);
     if (isRepeat(writer, atMs)) {
       notes.add("A section that repeats an earlier one was read once.");
       return;

@@ -6,6 +6,8 @@ export interface KnownClock {
   readonly zoneOffsetMs: number;
   /** The time is the present, so no line is later. */
   readonly isNow: boolean;
+  /** The log's lines on both sides of each later change of zone, and its last line. */
+  readonly later?: readonly KnownClock[];
 }
 
 /** A run of lines from one writer: a pod folder, a file with its rotations, or one prefix within a file. */
@@ -32,6 +34,8 @@ export interface LogFile {
   readonly skipBytes?: number;
   /** Completes the times that have no year or zone. */
   readonly clock?: KnownClock;
+  /** For a syslog with no year: when this rotation opens, with the years counted from the oldest one. */
+  readonly opensMs?: number;
   /** What was cut off the archive that it came from. */
   readonly loss?: string;
   /** The file before it was deleted before it could be read to its end, and perhaps others after that one. */

@@ -28,13 +28,13 @@ test("any chunking of the bytes gives the same state", () => {
   });
 });
 
-describe("nothing but a refusal of binary input is thrown, and every figure is a number", () => {
+describe("nothing but a refusal of binary or mixed input is thrown, and every figure is a number", () => {
   function expectSound(bytes) {
     let report = null;
     try {
       report = reportOf(bytes);
     } catch (error) {
-      if (error instanceof InputError && error.message.includes("binary")) return;
+      if (error instanceof InputError && /binary|mixes the lines/.test(error.message)) return;
       throw error;
     }
     JSON.stringify(report, (name, value) => {

@@ -3,6 +3,7 @@ import { availableParallelism, cpus } from "node:os";
 import { hostSampling, recording } from "./host.ts";
 import { archive, kubernetes } from "./kubernetes.ts";
 import { busy, idle, seek, soak, stormKeys } from "./live.ts";
+import { manyInputs } from "./many.ts";
 import type { Result } from "./measure.ts";
 import { fullPanes, unknownWarnings } from "./reading.ts";
 import { scaling, stormCost, throughput } from "./report.ts";
@@ -11,6 +12,7 @@ import { start } from "./start.ts";
 const PARTS = new Map<string, () => Result[] | Promise<Result[]>>([
   ["throughput", throughput],
   ["scaling", scaling],
+  ["many", manyInputs],
   ["warnings", () => unknownWarnings()],
   ["kubernetes", kubernetes],
   ["archive", archive],

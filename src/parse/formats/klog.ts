@@ -1,7 +1,8 @@
+import { minBy } from "es-toolkit";
 import type { KnownClock } from "../../sources/source.ts";
 import { NO_TIME } from "../../text/format.ts";
+import { ASSUMED_YEAR } from "../../text/syslog-time.ts";
 import { parseTimestamp } from "../time/timestamp.ts";
-import { ASSUMED_YEAR } from "../wrappers/prefix.ts";
 
 /** `E0304 10:15:00.101000       1 file.go:12] `, the format of Kubernetes' own components. */
 const HEADER = /(?<=^|[\s"])[IWEF]([01]\d)([0-3]\d) (\d\d:\d\d:\d\d\.\d{6}) /;
@@ -18,12 +19,17 @@ export function klogHeader(text: string): KlogHeader | null {
   return match && { at: match.index, time: `${match[1]}-${match[2]}T${match[3]}` };
 }
 
-/** klog writes local time without a year. The year is the one that puts the line nearest to the known time. */
+/**
+ * klog writes local time without a year. The year is the latest that puts the line in or nearest to the time of etcd's
+ * log, and the zone is that of the nearest known line there.
+ */
 export function klogTime({ time }: KlogHeader, clock: KnownClock | null): number {
-  const year = clock ? new Date(clock.atMs).getUTCFullYear() : ASSUMED_YEAR;
-  const times = [year, year - 1, year + 1].map(
-    (each) => parseTimestamp(`${each}-${time}`) - (clock?.zoneOffsetMs ?? 0),
-  );
-  const distance = (ms: number): number => (clock ? Math.abs(ms - clock.atMs) : 0);
-  return times.reduce((best, ms) => (distance(ms) < distance(best) ? ms : best)) || NO_TIME;
+  if (!clock) return parseTimestamp(`${ASSUMED_YEAR}-${time}`) || NO_TIME;
+  const known = [clock, ...(clock.later ?? [])];
+  const [firstMs, lastMs] = [clock.atMs, known.at(-1)?.atMs ?? clock.atMs];
+  const year = new Date(lastMs).getUTCFullYear();
+  const times = [year + 1, year, year - 1].map((each) => parseTimestamp(`${each}-${time}`));
+  const localMs = minBy(times, (ms) => Math.max(0, firstMs - ms, ms - lastMs)) ?? Number.NaN;
+  const nearest = minBy(known, ({ atMs, zoneOffsetMs }) => Math.abs(localMs - zoneOffsetMs - atMs)) ?? clock;
+  return localMs - nearest.zoneOffsetMs || NO_TIME;
 }

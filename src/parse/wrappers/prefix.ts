@@ -1,8 +1,6 @@
+import { SYSLOG_TIME, syslogTime } from "../../text/syslog-time.ts";
 import { hasZone, parseTimestamp } from "../time/timestamp.ts";
 import { identityLabels } from "./envelope.ts";
-
-/** For times that have none. A leap year, so that 29 February exists. */
-export const ASSUMED_YEAR = 2000;
 
 export interface PrefixTime {
   readonly ms: number;
@@ -10,22 +8,6 @@ export interface PrefixTime {
 }
 
 const FULL_TIME = /\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d{1,12})?(?:Z| ?UTC| ?[+-]\d\d:?\d\d)?/g;
-const SYSLOG_TIME = /(?<![\p{L}\d])([\p{L}\d]{1,10})\.? {1,2}(\d{1,2}) (\d\d:\d\d:\d\d(?:\.\d{1,9})?)/u;
-/** journalctl names the month in the user's language. */
-const MONTHS = [
-  /^(?:jan|jän|ene|gen|sty|янв|0?1月)/,
-  /^(?:feb|f[eé]v|lut|фев|0?2月)/,
-  /^(?:m[aä]r|mrt|мар|0?3月)/,
-  /^(?:a[pvb]r|kwi|апр|0?4月)/,
-  /^(?:ma[yigj]|mei|ма[йя]|0?5月)/,
-  /^(?:jun|juin|giu|cze|июн|0?6月)/,
-  /^(?:jul|juil|lug|lip|июл|0?7月)/,
-  /^(?:aug|ago|ao[uû]|sie|авг|0?8月)/,
-  /^(?:se[pt]|wrz|сен|0?9月)/,
-  /^(?:o[ckut]t|paź|окт|10月)/,
-  /^(?:nov|lis|ноя|11月)/,
-  /^(?:d[eéi][czs]|gru|дек|12月)/,
-];
 
 /** Words that change from line to line of one writer: stream tags, levels, dates, counters, process and request IDs. */
 const VARYING_WORD =
@@ -48,9 +30,7 @@ export function prefixTime(prefix: string): PrefixTime | null {
     const ms = parseTimestamp(full);
     return Number.isNaN(ms) ? null : { ms, precision: hasZone(full) ? "zoned" : "no-zone" };
   }
-  const [, monthName = "", day = "", clock] = SYSLOG_TIME.exec(prefix) ?? [];
-  const month = MONTHS.findIndex((pattern) => pattern.test(monthName.toLowerCase())) + 1;
-  const ms = parseTimestamp(`${ASSUMED_YEAR}-${String(month).padStart(2, "0")}-${day.padStart(2, "0")}T${clock}`);
+  const ms = syslogTime(prefix);
   return Number.isNaN(ms) ? null : { ms, precision: "no-year" };
 }
 

@@ -1,5 +1,6 @@
+import { InputError } from "../../sources/errors.ts";
 import type { StreamRef } from "../../sources/source.ts";
-import { NO_TIME, SECOND_MS } from "../../text/format.ts";
+import { listInWords, NO_TIME, SECOND_MS, shortId } from "../../text/format.ts";
 import { detach } from "../../text/safe.ts";
 import { newStreamClock, type StreamClock } from "../time/line-time.ts";
 import { writerOrigin } from "./prefix.ts";
@@ -13,6 +14,9 @@ export interface Writer {
   latestMs: number;
   /** `opened`: its section has just been opened again. `repeating`: with lines that have been read before. */
   again: "no" | "opened" | "repeating";
+  /** The members that its lines have named as their writer, the latest last, and how often an earlier one came back. */
+  memberIds: string[];
+  returns: number;
 }
 
 export interface WritersState {
@@ -55,6 +59,21 @@ export function isRepeat(writer: Writer, atMs: number): boolean {
   return false;
 }
 
+/** Logs that were put one after another go back to a member once or twice at most. */
+const MAX_RETURNS = 2;
+const MAX_REMEMBERED_IDS = 16;
+
+/** Most lines do not name their member, so lines that several members wrote in turn cannot be given to the right one. */
+export function refuseMixedMembers(writer: Writer, id: string | null | undefined, fileName: string): void {
+  const { memberIds } = writer;
+  if (!id || id === memberIds.at(-1)) return;
+  if (memberIds.includes(id) && ++writer.returns > MAX_RETURNS)
+    throw new InputError(
+      `${fileName} mixes the lines of members ${listInWords(memberIds.map(shortId))}, and most lines do not say whose they are; add --prefix to kubectl logs, or give each member's log or unit by itself`,
+    );
+  writer.memberIds = [...memberIds.filter((other) => other !== id), detach(id)].slice(-MAX_REMEMBERED_IDS);
+}
+
 export function writerName(state: WritersState, prefixWriter: string): string {
   return state.section && prefixWriter ? `${state.section} ${prefixWriter}` : state.section || prefixWriter;
 }
@@ -64,7 +83,15 @@ export function addWriter(state: WritersState, name: string, file: StreamRef): W
   // minikube heads each of a member's containers with its own ID.
   const origin = writerOrigin(name.replace(/ \[[0-9a-f]+\]$/, ""));
   const stream = name === "" ? file : { key: `${file.key} ${name}`, label: origin, origin, host: file.host };
-  const writer: Writer = { stream, clock: newStreamClock(), firstMs: NO_TIME, latestMs: NO_TIME, again: "no" };
+  const writer: Writer = {
+    stream,
+    clock: newStreamClock(),
+    firstMs: NO_TIME,
+    latestMs: NO_TIME,
+    again: "no",
+    memberIds: [],
+    returns: 0,
+  };
   state.known.set(name, writer);
   return writer;
 }

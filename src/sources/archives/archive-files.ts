@@ -1,5 +1,6 @@
 import { basename, dirname, join, normalize } from "node:path/posix";
 import { clamp } from "es-toolkit";
+import { listInBrief } from "../../text/format.ts";
 import { gunzipped } from "../decode.ts";
 import { fileChunks, openingOf } from "../files/chunks.ts";
 import { type Child, displayPath, type FileEntry, type FileSystem, type OpenFile } from "../files/file-system.ts";
@@ -8,6 +9,20 @@ import { ArchiveBudget, ArchiveError, MAX_NESTING } from "./limits.ts";
 import { SequentialFile } from "./sequential-file.ts";
 
 const TAR_HEADER_BYTES = 512;
+
+/**
+ * `tar -r` and `zip -j` give several hosts' logs one name. Each later one is put under a numbered folder, which keeps
+ * the rest of its path. If it is only a later copy of the same log, the search for overlaps finds that out.
+ */
+function withDistinctPaths(files: readonly ArchivedFile[]): ArchivedFile[] {
+  const counts = new Map<string, number>();
+  return files.map((file) => {
+    const path = normalize(`/${file.path}`);
+    const count = (counts.get(path) ?? 0) + 1;
+    counts.set(path, count);
+    return count === 1 || path.endsWith("/") ? file : { ...file, path: `entry-${count}${path}` };
+  });
+}
 
 /** A host's files, with each archive that has been mounted showing as a folder. Nothing is unpacked to disk. */
 export class ArchiveFiles implements FileSystem {
@@ -20,7 +35,7 @@ export class ArchiveFiles implements FileSystem {
   private readonly archived = new Map<string, ArchivedFile & { readonly depth: number; readonly place: number }>();
   /** By a link's path, that of its target. */
   private readonly links = new Map<string, string>();
-  private readonly cutArchives: string[] = [];
+  private readonly losses: string[] = [];
   private readonly budget = new ArchiveBudget();
 
   constructor(private readonly stored: FileSystem) {
@@ -49,9 +64,7 @@ export class ArchiveFiles implements FileSystem {
   }
 
   cuts(): string[] {
-    return this.cutArchives.map(
-      (path) => `${displayPath(this, path)} is cut short or damaged; what came before was read.`,
-    );
+    return this.losses;
   }
 
   async list(folder: string): Promise<Child[] | null> {
@@ -78,11 +91,18 @@ export class ArchiveFiles implements FileSystem {
     return this.archived.has(path) || this.links.has(path) ? path : (this.stored.target?.(path) ?? path);
   }
 
-  private add(root: string, depth: number, { files, links, isCut }: ArchiveIndex): void {
+  private add(root: string, depth: number, index: ArchiveIndex): void {
+    const { links, isCut, unread = [] } = index;
     this.folders.set(root, new Map());
-    if (isCut) this.cutArchives.push(root);
+    const name = displayPath(this, root);
+    if (isCut) this.losses.push(`${name} is cut short or damaged; what came before was read.`);
+    if (unread.length > 0)
+      this.losses.push(
+        `${name} holds ${listInBrief(unread)} encrypted, or packed by a method other than deflate; unpack it to read that too.`,
+      );
     // Made absolute first, a name with `..` in it stays inside.
     const within = (name: string): string => join(root, normalize(`/${name}`));
+    const files = withDistinctPaths(index.files);
     for (const file of files) this.archived.set(within(file.path), { ...file, depth, place: this.archived.size });
     for (const { path, target } of links)
       this.links.set(within(path), within(target.startsWith("/") ? target : join(dirname(path), target)));

@@ -26,6 +26,8 @@ export interface ArchiveIndex {
   readonly links: readonly ArchivedLink[];
   /** It ends early or is damaged. `files` are those before that point. */
   readonly isCut: boolean;
+  /** The logs in it that are packed in a way that cannot be read. */
+  readonly unread?: readonly string[];
 }
 
 /** A file that is met on the way through an archive. Its body can be read only until the next is asked for. */

@@ -4,6 +4,7 @@ import { DamagedGzipError, through } from "../decode.ts";
 import { InputError } from "../errors.ts";
 import { openingOf, skipBytes, takeBytes } from "../files/chunks.ts";
 import { programByPath } from "../locate/contents.ts";
+import { isArchiveName, looksLikeLog } from "../locate/log-names.ts";
 import type { ArchivedFile, ArchivedLink, ArchiveIndex, PassingFile, StoredArchive } from "./archive.ts";
 import { ArchiveError } from "./limits.ts";
 import { indexInOnePass } from "./one-pass.ts";
@@ -30,10 +31,17 @@ function unpacked(archive: StoredArchive, { start, length, method }: Packed): As
   return method === STORED ? data : through(data, createInflateRaw());
 }
 
+function isReadable(flags: number, method: number): boolean {
+  return !(flags & ENCRYPTED) && (method === STORED || method === DEFLATED);
+}
+
+function mayBeLog(path: string): boolean {
+  return looksLikeLog(path) || isArchiveName(path) || programByPath(path) !== null;
+}
+
 function requireReadable({ name }: StoredArchive, flags: number, method: number): void {
   const problem = flags & ENCRYPTED ? "is encrypted" : "is packed by a method other than deflate";
-  if (flags & ENCRYPTED || (method !== STORED && method !== DEFLATED))
-    throw new ArchiveError(`${name} ${problem}; unpack it, and name the folder`);
+  if (!isReadable(flags, method)) throw new ArchiveError(`${name} ${problem}; unpack it, and name the folder`);
 }
 
 class Reader extends RandomAccessReader {
@@ -75,16 +83,24 @@ async function readDirectory(archive: StoredArchive): Promise<ArchiveIndex> {
     archive.budget.spend(archive.name, zip.entryCount, 0);
     const files: ArchivedFile[] = [];
     const links: ArchivedLink[] = [];
+    const unreadable: Entry[] = [];
     for await (const entry of zip.eachEntry()) {
       archive.budget.spend(archive.name, 0, entry.uncompressedSize);
-      requireReadable(archive, entry.generalPurposeBitFlag, entry.compressionMethod);
+      if (!isReadable(entry.generalPurposeBitFlag, entry.compressionMethod)) {
+        unreadable.push(entry);
+        continue;
+      }
       const chunks = (offset: number): AsyncIterable<Buffer> => skipBytes(fileChunks(archive, entry), offset);
       const path = pathOf(entry.fileNameRaw);
       if (entry.externalFileAttributes >>> 28 !== SYMLINK)
         files.push({ path, sizeBytes: entry.uncompressedSize, chunks });
       else if (programByPath(path) !== null) links.push({ path, target: await openingOf(chunks(0), MAX_TARGET_BYTES) });
     }
-    return { files, links, isCut: false };
+    const [first] = unreadable;
+    if (first && !files.some(({ path }) => mayBeLog(path)))
+      requireReadable(archive, first.generalPurposeBitFlag, first.compressionMethod);
+    const unread = unreadable.map(({ fileNameRaw }) => pathOf(fileNameRaw)).filter(mayBeLog);
+    return { files, links, isCut: false, unread };
   } finally {
     await reader.file.close();
   }

@@ -1,4 +1,5 @@
 import { normalize } from "node:path/posix";
+import { partition } from "es-toolkit";
 import { DamagedGzipError, needsDecoding, plainBytes } from "../decode.ts";
 import { PermissionError } from "../errors.ts";
 import type { FoundFile } from "../locate/locate.ts";
@@ -13,6 +14,10 @@ const STILL_MS = 400;
 const LINGER_MS = 10_000;
 /** kubelet keeps five files; a track's content may come back as a .gz until it is older than those. */
 const TRACKS_PER_STREAM = 32;
+/** Enough for the live and the last rotated file of each member of any cluster. */
+const MAX_OPEN_FILES = 32;
+/** Of one stream's files, only the last ones can still be written to. */
+const RECENT_FILES = 2;
 
 interface KnownFile {
   entry: FileEntry;
@@ -34,7 +39,10 @@ function isRotation({ name, entry, log }: FoundFile): boolean {
 /** Reads each byte of a changing set of files once, through renames, truncations and compression. */
 export class Tailer {
   private readonly known = new Map<string, KnownFile>();
-  private tracks: TailedFile[] = [];
+  /** By stream, oldest first. */
+  private readonly tracks = new Map<string, TailedFile[]>();
+  /** The files that have a descriptor open, which are few however many are known. */
+  private readonly opened = new Set<KnownFile>();
   /** The openings of the old rotations that were not asked for, which may come back as new .gz files. */
   private readonly passedOver: Buffer[] = [];
   /** The contents that the latest listing has been seen to hold, under any name. */
@@ -75,6 +83,7 @@ export class Tailer {
         if (!(await this.readFile(file))) return false;
         const track = this.known.get(file.entry.id)?.track;
         if (track) this.present.add(track);
+        await this.closeOldest();
       } catch (error) {
         if (error instanceof FileGoneError) return false;
         if (!(error instanceof PermissionError)) throw error;
@@ -82,6 +91,7 @@ export class Tailer {
       }
     }
     await this.release(listed, new Set([...newest.values()].map(({ entry }) => entry.id)));
+    this.forgetOldTracks();
     if (denied) throw denied;
     this.hasHistory = true;
     return true;
@@ -89,7 +99,7 @@ export class Tailer {
 
   /** Tells the sinks that they have everything. `isOld`: it was all there before reading began. */
   rest(isOld: boolean): void {
-    for (const track of this.tracks) {
+    for (const track of [...this.tracks.values()].flat()) {
       if (track.grewAt === null) continue;
       const still = performance.now() - track.grewAt >= STILL_MS;
       track.sink.rest(still || isOld);
@@ -100,7 +110,9 @@ export class Tailer {
   async close(): Promise<void> {
     for (const file of this.known.values()) await file.handle?.close();
     this.known.clear();
-    for (const track of this.tracks.splice(0)) track.sink.end();
+    this.opened.clear();
+    for (const track of [...this.tracks.values()].flat()) track.sink.end();
+    this.tracks.clear();
   }
 
   private async readFile(found: FoundFile): Promise<boolean> {
@@ -121,6 +133,7 @@ export class Tailer {
     if (file.readAs === signature) return true;
     file.handle ??= await this.files.open(entry);
     if (!file.handle) return false;
+    this.opened.add(file);
     file.activeAt = performance.now();
 
     if (file.track) {
@@ -145,7 +158,7 @@ export class Tailer {
     if (!length) return length === 0;
     const head = opening.subarray(0, length);
     if (needsDecoding(head)) {
-      if (!found.onlyContinues || this.tracks.length > 0) await this.readDecoded(found, handle);
+      if (!found.onlyContinues || this.tracks.size > 0) await this.readDecoded(found, handle);
       return true;
     }
     const known = this.trackOpeningLike(head, found, file.formerTrack);
@@ -197,27 +210,26 @@ export class Tailer {
   }
 
   private trackOpeningLike(head: Buffer, found: FoundFile, except: TailedFile | null): TailedFile | undefined {
-    return this.tracks.findLast(
-      (track) => track !== except && track.family === found.name.family && track.opensLike(head),
-    );
+    return this.tracks
+      .get(found.name.stream)
+      ?.slice(-TRACKS_PER_STREAM)
+      .findLast((track) => track !== except && track.family === found.name.family && track.opensLike(head));
   }
 
   private async startTrack(found: FoundFile): Promise<TailedFile> {
     const { family, stream } = found.name;
     // The writer may have added to its old file after the listing, and those lines come first.
-    for (const file of this.known.values()) if (file.track?.stream === stream) await this.drainOpen(file);
-    const earlier = this.tracks.filter((track) => track.stream === stream);
-    for (const track of earlier) track.sink.rest(true);
-    const forgotten = earlier
-      .slice(0, -TRACKS_PER_STREAM)
-      .filter((track) => ![...this.known.values()].some((file) => file.track === track));
-    for (const track of forgotten) track.sink.end();
+    const own = [...this.opened].filter((file) => file.track?.stream === stream);
+    for (const file of own.slice(-RECENT_FILES)) await this.drainOpen(file);
+    const earlier = this.tracks.get(stream) ?? [];
+    for (const track of earlier.slice(-RECENT_FILES)) track.sink.rest(true);
     // A rotation that was never the live file, and whose forerunner is gone, may have had others before it.
     const forerunner = earlier.at(-1);
     const followsLoss = this.hasHistory && isRotation(found) && forerunner && !this.present.has(forerunner);
     const log = followsLoss ? { ...found.log, followsLoss } : found.log;
     const track = new TailedFile(family, stream, this.receiver.open(log));
-    this.tracks = [...this.tracks.filter((kept) => !forgotten.includes(kept)), track];
+    earlier.push(track);
+    this.tracks.set(stream, earlier);
     return track;
   }
 
@@ -228,12 +240,32 @@ export class Tailer {
     if (file.track.offset > before) file.activeAt = performance.now();
   }
 
+  private forgetOldTracks(): void {
+    const inUse = new Set(Array.from(this.known.values(), ({ track }) => track));
+    for (const [stream, tracks] of this.tracks) {
+      const [kept, forgotten] = partition(tracks.slice(0, -TRACKS_PER_STREAM), (track) => inUse.has(track));
+      for (const track of forgotten) track.sink.end();
+      this.tracks.set(stream, [...kept, ...tracks.slice(-TRACKS_PER_STREAM)]);
+    }
+  }
+
+  /** A file that is closed is opened again when it is listed with another size. */
+  private async closeOldest(): Promise<void> {
+    const [oldest] = this.opened;
+    if (oldest && this.opened.size > MAX_OPEN_FILES) await this.closeFile(oldest);
+  }
+
+  private async closeFile(file: KnownFile): Promise<void> {
+    await file.handle?.close();
+    file.handle = null;
+    this.opened.delete(file);
+  }
+
   /** A descriptor on a deleted file keeps its disk space in use. */
   private async release(listed: ReadonlySet<string>, current: ReadonlySet<string>): Promise<void> {
     for (const [id, file] of this.known) {
       if (current.has(id) || (file.track && performance.now() - file.activeAt < LINGER_MS)) continue;
-      await file.handle?.close();
-      file.handle = null;
+      if (file.handle) await this.closeFile(file);
       if (!listed.has(id)) this.known.delete(id);
     }
   }

@@ -8,7 +8,7 @@ import { isArchiveName, isNeverALog, isSystemLog, looksLikeLog } from "./log-nam
 /** In a folder of more logs than this, such as a sos report, only those that open with etcd's lines are read. */
 export const MAX_UNSEEN_LOGS = 50;
 /** Each look is a read of its own, and over ssh a round trip. */
-const MAX_LOOKS = { local: 5000, remote: 50 };
+const MAX_LOOKS = { local: Number.POSITIVE_INFINITY, remote: 50 };
 
 export interface Choice {
   readonly paths: readonly string[];
@@ -42,8 +42,9 @@ export class LogChooser {
         this.seen.get(path) === "etcd" ? isCalledEtcd(path) : Boolean(this.seen.get(path));
       return { paths: [...containers, ...beside.filter(isWanted)], hasEtcd: true };
     }
-    const logs = paths.filter((path) => looksLikeLog(path) && !containers.includes(path));
-    await this.look([...new Set([...logs, ...unnamed])]);
+    const logs = paths.filter((path) => looksLikeLog(path) && (byPath.get(path) ?? "other") === "other");
+    // Where the looks are limited, they go to the likeliest files first.
+    await this.look([...new Set([...logs.filter(isCalledEtcd), ...logs, ...unnamed])]);
     const told = paths.filter((path) => this.seen.get(path));
     const hasEtcd = told.some((path) => this.seen.get(path) === "etcd");
     const unseen = hasEtcd && logs.length > MAX_UNSEEN_LOGS ? [] : logs;

@@ -1,7 +1,9 @@
+import { listInBrief } from "../../text/format.ts";
 import type { OtherProgram } from "../../text/kubernetes-components.ts";
 import type { FileSystem } from "../files/file-system.ts";
 import type { KnownClock } from "../source.ts";
-import { clockIn, firstLines, klogIn, programByLines, programOfContainer } from "./contents.ts";
+import { clockOfLog, SyslogYears } from "./clocks.ts";
+import { firstLines, klogIn, programByLines, programOfContainer } from "./contents.ts";
 import type { FoundFile, Locator } from "./locate.ts";
 import { findOverlaps } from "./overlaps.ts";
 
@@ -66,20 +68,33 @@ function withoutRepeats(found: readonly FoundFile[], { newFrom, joined }: Repeat
   return kept.sort(byStreamAndAge);
 }
 
+/** The trouble may be in a file of the same log that was not named. */
+function unreadRotations(found: readonly FoundFile[]): string[] {
+  const unread = found.filter(({ onlyContinues, entry }) => onlyContinues && entry.sizeBytes > 0);
+  if (unread.length === 0) return [];
+  const names = listInBrief(unread.map(({ log }) => log.name));
+  return [`The same log has other files, which were not read: ${names}. Name them too, or their folder.`];
+}
+
 /** The files of all of a host's locators: each once, and oldest first within a stream. */
 export class FileList {
   /** The latest listing of etcd's logs had other programs' among them. */
   sawOtherLogs = false;
   private readonly programs = new Map<string, OtherProgram | null>();
+  /** The families whose first lines are etcd's, and those that open with klog's lines and name no program. */
+  private readonly toldEtcd = new Set<string>();
   private readonly untold = new Set<string>();
   private etcdRepeats: Repeats | undefined;
   private otherRepeats: Repeats | undefined;
   private etcdClock: KnownClock | undefined;
+  private readonly syslogYears: SyslogYears;
 
   constructor(
     private readonly files: FileSystem,
     readonly locators: readonly Locator[],
-  ) {}
+  ) {
+    this.syslogYears = new SyslogYears(files);
+  }
 
   async etcdLogs(): Promise<FoundFile[]> {
     const all = await this.locate(this.locators);
@@ -88,11 +103,14 @@ export class FileList {
     if (found.length === 0) return [];
     this.etcdRepeats ??= await findRepeats(this.files, found);
     const remarks = this.locators.flatMap((locator) => locator.remarks?.() ?? []);
-    const [first, ...others] = withoutRepeats(found, this.etcdRepeats);
-    if (!first) return [];
-    const notes = remarks.filter(({ isLoss }) => !isLoss).map(({ text }) => text);
+    const kept = await this.syslogYears.added(withoutRepeats(found, this.etcdRepeats));
+    const notes = [...remarks.filter(({ isLoss }) => !isLoss).map(({ text }) => text), ...unreadRotations(found)];
     const loss = remarks.filter(({ isLoss }) => isLoss).map(({ text }) => text);
-    return [remarks.length > 0 ? { ...first, log: { ...first.log, notes, loss: loss.join(" ") } } : first, ...others];
+    // The notes go with the first file that is read.
+    const carrier = notes.length + loss.length > 0 ? kept.find(({ onlyContinues }) => !onlyContinues) : undefined;
+    return kept.map((file) =>
+      file === carrier ? { ...file, log: { ...file.log, notes, loss: loss.join(" ") } } : file,
+    );
   }
 
   /** Those of the apiserver and the other programs beside etcd. */
@@ -102,9 +120,7 @@ export class FileList {
     const found = all.filter(({ log }) => log.program);
     if (found.length === 0) return [];
     this.otherRepeats ??= await findRepeats(this.files, found);
-    const etcd = all.find(({ log, entry, onlyContinues }) => !log.program && !onlyContinues && entry.sizeBytes > 0);
-    if (etcd) this.etcdClock ??= clockIn(await firstLines(this.files, etcd.entry));
-    const clock = this.etcdClock;
+    const clock = await this.clockBeside(all);
     return withoutRepeats(found, this.otherRepeats).map((file) =>
       clock ? { ...file, log: { ...file.log, clock } } : file,
     );
@@ -112,7 +128,7 @@ export class FileList {
 
   private async locate(locators: readonly Pick<Locator, "locate">[]): Promise<FoundFile[]> {
     const found: FoundFile[] = [];
-    for (const locator of locators) found.push(...(await locator.locate()));
+    for (const locator of locators) for (const file of await locator.locate()) found.push(file);
     const byId = new Map<string, FoundFile>();
     for (const file of found.sort((a, b) => preference(a) - preference(b))) byId.set(file.entry.id, file);
     const isOneLog = locators.length === 1 && new Set(found.map(({ name }) => name.family)).size === 1;
@@ -123,10 +139,26 @@ export class FileList {
       distinct.push(program ? { ...file, log: { ...file.log, program } } : file);
     }
     // A file whose first lines tell nothing may be a component's all the same.
-    const clock = this.etcdClock;
+    const clock = this.untold.size > 0 ? await this.clockBeside(distinct) : undefined;
     return distinct.map((file) =>
       clock && this.untold.has(file.name.family) ? { ...file, log: { ...file.log, clock } } : file,
     );
+  }
+
+  /** The year and zone of etcd's log, which klog's lines beside it lack. */
+  private async clockBeside(all: readonly FoundFile[]): Promise<KnownClock | undefined> {
+    const logs = all.filter(({ log, entry, onlyContinues }) => !log.program && !onlyContinues && entry.sizeBytes > 0);
+    const stream = (
+      logs.find(({ name }) => this.toldEtcd.has(name.family)) ?? logs.find(({ name }) => !this.untold.has(name.family))
+    )?.name.stream;
+    if (stream === undefined) return undefined;
+    // kubelet dates each line itself, and over ssh a second pass would fetch the log twice.
+    const isWanted =
+      this.files.host === null &&
+      (this.untold.size > 0 || all.some(({ log, name }) => log.program && !name.isKubelets));
+    const own = logs.filter(({ name }) => name.stream === stream).sort(byStreamAndAge);
+    this.etcdClock ??= await clockOfLog(this.files, own, isWanted);
+    return this.etcdClock;
   }
 
   /** Decided once for a file and its rotations, so that no file is read as two programs'. */
@@ -135,7 +167,7 @@ export class FileList {
       const opening = name.container === null ? await firstLines(this.files, entry) : "";
       const program =
         name.container === null ? programByLines(entry.path, opening) : programOfContainer(name.container);
-      if (program === "etcd") this.etcdClock ??= clockIn(opening);
+      if (program === "etcd") this.toldEtcd.add(name.family);
       if (program === null && klogIn(opening)) this.untold.add(name.family);
       this.programs.set(name.family, program === "etcd" || program === "other" ? null : program);
     }

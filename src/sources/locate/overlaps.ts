@@ -1,3 +1,4 @@
+import { uniq, uniqBy } from "es-toolkit";
 import { MINUTE_MS } from "../../text/format.ts";
 import { DamagedGzipError, plainBytes } from "../decode.ts";
 import { DisconnectedError, InputError } from "../errors.ts";
@@ -30,8 +31,6 @@ interface Opening {
   readonly pattern: RegExp;
   readonly record: string;
   readonly atMs: number;
-  /** Set once a search has gone through the whole file, so that it is not searched again for a later record. */
-  endMs?: number;
 }
 
 interface Block {
@@ -90,28 +89,64 @@ async function openingOf(files: FileSystem, file: FoundFile): Promise<Opening | 
   return anyones;
 }
 
-/** The records from the first that is `sought`'s, if the log gets to it before it is past that time. */
+/** The records from the first that is `sought`'s. */
 async function* recordsFrom(files: FileSystem, log: Opening, sought: Opening): AsyncGenerator<Block[]> {
   let isFound = false;
-  let reachedMs = Number.NaN;
   for await (const { text, offset } of blocksOf(files, log.file)) {
     const from: number = isFound ? 0 : text.indexOf(sought.record);
     isFound ||= from >= 0;
-    if (isFound) {
-      yield Array.from(text.slice(from).matchAll(sought.pattern), (match) => ({
-        text: match[0],
-        offset: offset + text.lastIndexOf("\n", from + match.index) + 1,
-      }));
-      continue;
-    }
-    const last = text
-      .slice(-4096)
-      .match(sought.pattern)
-      ?.findLast((record) => !isForeign(record, sought));
-    reachedMs = timeOf(last ?? "");
-    if (reachedMs > sought.atMs + MINUTE_MS || (files.host !== null && offset > MAX_REMOTE_SEARCH_BYTES)) return;
+    if (!isFound) continue;
+    yield Array.from(text.slice(from).matchAll(sought.pattern), (match) => ({
+      text: match[0],
+      offset: offset + text.lastIndexOf("\n", from + match.index) + 1,
+    }));
   }
-  if (!isFound) log.endMs = reachedMs;
+}
+
+/** Up to this many, searching a block for each record is quicker than taking the block apart. */
+const FEW_RECORDS = 16;
+
+/** The openings of all the logs, to look for in each of them in one pass. */
+class SoughtRecords {
+  private readonly byRecord = new Map<string, Opening[]>();
+  private readonly patterns: readonly RegExp[];
+  /** For etcd and for each other program, whose times cannot be compared: when its last log opens. */
+  private readonly latestMs = new Map<string | undefined, number>();
+
+  constructor(openings: readonly Opening[]) {
+    for (const opening of openings) {
+      const alike = this.byRecord.get(opening.record) ?? [];
+      alike.push(opening);
+      this.byRecord.set(opening.record, alike);
+      const { program } = opening.file.log;
+      this.latestMs.set(program, Math.max(this.latestMs.get(program) ?? 0, opening.atMs || Number.POSITIVE_INFINITY));
+    }
+    this.patterns = uniq(openings.map(({ pattern }) => pattern));
+  }
+
+  /** The logs that open with a record that this one holds. */
+  async heldBy(files: FileSystem, log: Opening): Promise<Opening[]> {
+    const records = new Set<string>();
+    const latestMs = this.latestMs.get(log.file.log.program) ?? 0;
+    for await (const { text, offset } of blocksOf(
+      files,
+      log.file,
+      Math.min(files.readBytes, log.file.entry.sizeBytes + 1),
+    )) {
+      for (const record of this.recordsIn(text)) records.add(record);
+      const last = text
+        .slice(-4096)
+        .match(log.pattern)
+        ?.findLast((record) => !isForeign(record, log));
+      if (timeOf(last ?? "") > latestMs + MINUTE_MS || (files.host !== null && offset > MAX_REMOTE_SEARCH_BYTES)) break;
+    }
+    return [...records].flatMap((record) => this.byRecord.get(record) ?? []);
+  }
+
+  private recordsIn(text: string): string[] {
+    if (this.byRecord.size <= FEW_RECORDS) return [...this.byRecord.keys()].filter((record) => text.includes(record));
+    return this.patterns.flatMap((pattern) => text.match(pattern)?.filter((record) => this.byRecord.has(record)) ?? []);
+  }
 }
 
 /** Null unless the two agree, record by record of etcd's, from the later one's first until one of them ends. */
@@ -149,7 +184,9 @@ function mayOverlap({ name: a, log }: FoundFile, { name: b, log: other }: FoundF
 /** The files that repeat an earlier one, wholly or at their start, oldest first. `found` is in order of preference. */
 export async function findOverlaps(files: FileSystem, found: readonly FoundFile[]): Promise<Map<FoundFile, Overlap>> {
   const openings: Opening[] = [];
-  for (const file of found.filter((one) => found.some((other) => mayOverlap(one, other)))) {
+  // All files of one container may overlap with the same others, so one stands for them all.
+  const kinds = uniqBy(found, ({ name }) => (name.isKubelets ? name.stream : name.family));
+  for (const file of found.filter((one) => kinds.some((other) => mayOverlap(one, other)))) {
     const opening = await openingOf(files, file);
     if (opening) openings.push(opening);
   }
@@ -162,10 +199,13 @@ export async function findOverlaps(files: FileSystem, found: readonly FoundFile[
     const earlier = overlaps.get(file)?.earlier;
     return earlier !== undefined && (earlier === other || follows(earlier, other));
   };
+  const sought = new SoughtRecords(openings);
+  const holders = new Map(openings.map((opening): [Opening, Opening[]] => [opening, []]));
+  for (const log of openings) for (const later of await sought.heldBy(files, log)) holders.get(later)?.push(log);
   for (const later of openings.toReversed()) {
-    for (const log of openings) {
-      const { file, atMs, endMs = Number.NaN } = log;
-      if (atMs > later.atMs || endMs < later.atMs - MINUTE_MS) continue;
+    for (const log of holders.get(later) ?? []) {
+      const { file, atMs } = log;
+      if (atMs > later.atMs) continue;
       if (!mayOverlap(file, later.file) || follows(file, later.file)) continue;
       const best = overlaps.get(later.file)?.newFrom ?? 0;
       const overlap = best === Number.POSITIVE_INFINITY ? null : await compare(files, log, later);
