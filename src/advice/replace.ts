@@ -13,6 +13,8 @@ import type { Deployment, Replacement } from "./deployments/shared/deployment.ts
 import { isNeededForQuorum, othersPresent } from "./guard.ts";
 import { avoid, change, destructive, keepCopy, type NextStep, read, variable } from "./steps.ts";
 
+const TRY_AGAIN = "etcd refuses this until the members have been connected for 5 s: try it again.";
+
 interface Circumstances {
   readonly isRemovedAlready?: boolean;
   /** A CORRUPT alarm stands, which is disarmed as soon as the member is out. */
@@ -77,14 +79,13 @@ function checkOthers(cluster: Cluster, subject: Subject, isUnderAlarm: boolean):
 /** A voter that is added raises the quorum before it runs, which stops a cluster that has one voter left. A learner does not. */
 function joining(healthy: Client, { name, peerUrl }: Identity, label: string): Pick<Replacement, "add" | "promote"> {
   const { deployment, etcdctl } = healthy;
-  const wait = "etcd refuses this for a few seconds after a change: try it again.";
   const add = (flag: string) => etcdctl((start) => `${start} member add ${name}${flag} --peer-urls=${peerUrl}`);
   if (!hasLearners(deployment))
     return {
       add: change(
         on(
           deployment,
-          `add ${label} as a new member. This version has no learners, so it counts towards the quorum at once: start it without delay. ${wait}`,
+          `add ${label} as a new member. This version has no learners, so it counts towards the quorum at once: start it without delay. ${TRY_AGAIN}`,
         ),
         add(""),
       ),
@@ -93,7 +94,7 @@ function joining(healthy: Client, { name, peerUrl }: Identity, label: string): P
   const learner = (start: string): string =>
     `${start} member list | awk -F', ' -v url=${peerUrl} '$4 == url {print $1}'`;
   return {
-    add: change(on(deployment, `add ${label} as a learner, which has no vote yet. ${wait}`), add(" --learner")),
+    add: change(on(deployment, `add ${label} as a learner, which has no vote yet. ${TRY_AGAIN}`), add(" --learner")),
     promote: [
       change(
         on(deployment, `make ${label} a voter. etcd refuses this until it has caught up: try it again.`),
@@ -143,7 +144,7 @@ export function replaceMember(
     healthy: there,
     peerHost: identity.peerHost,
     remove: (command = byId) => [
-      ...(isRemovedAlready ? [] : [destructive(on(there, `remove ${label} from the cluster.`), command)]),
+      ...(isRemovedAlready ? [] : [destructive(on(there, `remove ${label} from the cluster. ${TRY_AGAIN}`), command)]),
       ...(isUnderAlarm ? [disarm] : []),
     ],
     ...joining(healthy, identity, label),

@@ -1,110 +1,200 @@
-import { exec } from "node:child_process";
-import { readdirSync, readFileSync, rmSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
-import { promisify } from "node:util";
-import { expect, test } from "vitest";
-import { reportOn } from "../helpers/cli.ts";
-import { tempFolder, writeFile } from "../helpers/files.ts";
+/** Each test brings a real cluster into a state, and takes the steps as they are printed. */
+
+import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { tempFolder } from "../helpers/files.ts";
 import { until } from "../helpers/until.ts";
 import { startCluster } from "./lab/etcd.ts";
-import { program } from "./lab/programs.ts";
+import { expectWhole, incidentOf, newOperator, startWriter } from "./lab/rehearsal.ts";
 
-/** The members' logs as plain files, as from hosts with no kubelet, so that the steps call etcdctl itself. */
-function plainLogs(members, extra = "") {
-  const folder = tempFolder();
-  return members.map(({ name, log }) => {
-    const text = readdirSync(log.folder)
-      .sort()
-      .map((file) => readFileSync(join(log.folder, file), "utf8"));
-    return writeFile(join(folder, `${name}.log`), text.join("") + extra);
+const risksOf = ({ steps }) => steps.map(({ risk }) => risk);
+const commandWith = ({ steps }, word) => steps.find(({ command }) => command?.includes(word)).command;
+const databaseOf = ({ dataFolder }) => join(dataFolder, "member/snap/db");
+const someWrites = ({ acknowledged }, count = 10) => {
+  const before = acknowledged.length;
+  return until(() => acknowledged.length >= before + count);
+};
+
+/** The followers first. */
+async function byRole(members) {
+  const leads = await Promise.all(members.map((member) => member.isLeader()));
+  return members.toSorted((a, b) => leads[members.indexOf(a)] - leads[members.indexOf(b)]);
+}
+
+/** Changes one stored value in a follower's database, as a failing disk might. */
+async function corrupt(member) {
+  await member.put("/value", "as-it-was-written");
+  await member.stop("SIGTERM");
+  const bytes = readFileSync(databaseOf(member), "latin1");
+  writeFileSync(databaseOf(member), bytes.replaceAll("as-it-was-written", "as-the-disk-has-i"), "latin1");
+  await member.start();
+}
+
+describe.for(["3.4", "3.5"])("etcd %s", (version) => {
+  test("a member that lost its data is replaced, and no write is lost", async () => {
+    const members = await startCluster(3, { version });
+    const [lost, ...others] = members;
+    const writer = startWriter(others);
+    await someWrites(writer);
+    await lost.stop("SIGTERM");
+    rmSync(lost.dataFolder, { recursive: true });
+    lost.launch();
+
+    const incident = await incidentOf(members, { cause: "start-failure", reason: "data-lost" });
+    await (await newOperator({ subject: lost, host: others[0] })).follow(incident, others);
+    await writer.stop();
+    await expectWhole(members, writer.acknowledged);
   });
-}
 
-function incidentOf(members, cause, extra = "") {
-  const found = () =>
-    reportOn(plainLogs(members, extra)).incidents.find((incident) => incident.cause === cause && incident.ongoing);
-  return until(
-    async () => (await sleep(500)) ?? found(),
-    () => `no ongoing ${cause}`,
-  );
-}
+  test("a removed member joins the one voter that is left, whose writes never stop", async () => {
+    const members = await startCluster(2, { version });
+    const [removed, left] = await byRole(members);
+    const writer = startWriter([left]);
+    await until(() => left.etcdctl("member", "remove", removed.id).catch(() => null));
+    await until(() => removed.process.child.exitCode !== null);
+    removed.launch();
 
-function runAsPrinted(command) {
-  const env = { PATH: `${dirname(program("etcdctl"))}:${process.env.PATH}` };
-  return promisify(exec)(command, { env, cwd: tempFolder() });
-}
-
-const etcdctlCommands = ({ steps }) => steps.flatMap(({ command }) => (command?.includes("etcdctl") ? command : []));
-
-test("without a quorum the steps still answer, and none can lose data", async () => {
-  const members = await startCluster(3);
-  for (const member of members.slice(1)) await member.stop("SIGKILL");
-  const incident = await until(async () => {
-    const found = await incidentOf(members, "no-quorum");
-    return found.confidence === "certain" && found;
+    const incident = await incidentOf(members, { cause: "start-failure", reason: "member-removed" });
+    await (await newOperator({ subject: removed, host: left })).follow(incident, [left]);
+    await writer.stop();
+    await expectWhole(members, writer.acknowledged);
   });
-  expect(incident.steps.map(({ risk }) => risk)).not.toContain("destructive");
 
-  // It exits with 1 for the members that are down, after it has shown the one that is not.
-  const [status] = etcdctlCommands(incident);
-  const { stdout } = await runAsPrinted(status).catch((failed) => failed);
-  expect(stdout).toContain(members[0].id);
+  test("a member whose data differ is found and replaced, and the CORRUPT alarm stays away", async () => {
+    const members = await startCluster(3, { version, flags: ["--experimental-corrupt-check-time=3s"] });
+    const [damaged, ...others] = await byRole(members);
+    const writer = startWriter(others);
+    await someWrites(writer);
+    await corrupt(damaged);
+
+    const incident = await incidentOf(members, { cause: "corruption", member: damaged.id });
+    const operator = await newOperator({ subject: damaged, host: others[0] });
+    const hashes = await operator.run(commandWith(incident, "hashkv"));
+    const hashOf = ({ clientUrl }) => new RegExp(`${clientUrl} +\\| +(\\d+)`).exec(hashes)[1];
+    expect(hashOf(others[0])).toBe(hashOf(others[1]));
+    expect(hashOf(damaged)).not.toBe(hashOf(others[0]));
+
+    await operator.follow(incident, others);
+    await someWrites(writer, 60);
+    await writer.stop();
+    await expectWhole(members, writer.acknowledged);
+    expect((await damaged.etcdctl("get", "/value")).stdout).toContain("as-it-was-written");
+  });
+
+  test("a member whose WAL is short comes back under a new leader, and keeps its ID", async () => {
+    const members = await startCluster(3, { version });
+    const [short, ...others] = await byRole(members);
+    const { id } = short;
+    const writer = startWriter(others);
+    await someWrites(writer, 20);
+    const earlier = join(tempFolder(), "earlier");
+    await short.stop("SIGTERM");
+    cpSync(short.dataFolder, earlier, { recursive: true });
+    await short.start();
+    await someWrites(writer);
+    await short.stop("SIGTERM");
+    rmSync(short.dataFolder, { recursive: true });
+    cpSync(earlier, short.dataFolder, { recursive: true });
+    // With no write under way, the leader's first message is a heartbeat, which is what the member fails on.
+    await writer.stop();
+    short.launch();
+
+    const incident = await incidentOf(members, { severity: "critical", reason: "data-lost" });
+    expect(risksOf(incident)).not.toContain("destructive");
+    await (await newOperator({ subject: short, host: others[0] })).follow(incident, others);
+    await expectWhole(members, writer.acknowledged);
+    expect(BigInt((await short.status()).header.member_id).toString(16)).toBe(id);
+  });
+
+  test("the steps for NOSPACE shrink every member, so that the alarm stays away", async () => {
+    const members = await startCluster(3, { version, flags: ["--quota-backend-bytes=3000000"] });
+    const writer = startWriter(members);
+    await someWrites(writer);
+    const fill = (member) => member.put("/large", "x".repeat(100_000));
+    await until(async () => (await fill(members[0])).message?.includes("database space exceeded"));
+
+    // The lines that list the members are left out, as a rotation does.
+    const rotated = (lines) => lines.filter((line) => /space|alarm/i.test(line));
+    const incident = await incidentOf([members[0]], { cause: "no-space" }, version === "3.5" ? rotated : undefined);
+    await (await newOperator({ subject: members[0] })).follow(incident, members);
+    for (const member of [...members, ...members]) expect(await fill(member)).toHaveProperty("header");
+    await writer.stop();
+    await expectWhole(members, writer.acknowledged);
+  });
+
+  test("a lone member with a damaged database is restored, with all that its backup has", async () => {
+    const [member] = await startCluster(1, { version });
+    const writer = startWriter([member]);
+    await someWrites(writer);
+    await writer.stop();
+    const backup = join(tempFolder(), "backup.db");
+    await member.etcdctl("snapshot", "save", backup);
+    await member.stop("SIGTERM");
+    writeFileSync(databaseOf(member), readFileSync(databaseOf(member)).fill(0, 0, 8192));
+    member.launch();
+
+    const incident = await incidentOf([member], { reason: "data-damaged" });
+    await (await newOperator({ subject: member, variables: { BACKUP: backup } })).follow(incident);
+    await expectWhole([member], writer.acknowledged);
+  });
+
+  test("without a quorum no step can lose data, and the manual's way back keeps every write", async () => {
+    const members = await startCluster(3, { version });
+    const [survivor, ...gone] = (await byRole(members)).reverse();
+    const writer = startWriter([survivor]);
+    await someWrites(writer);
+    await writer.stop();
+    for (const member of gone) await member.stop("SIGKILL");
+
+    const incident = await incidentOf(members, { cause: "no-quorum" });
+    expect(risksOf(incident)).not.toContain("destructive");
+    const operator = await newOperator({ subject: survivor });
+    // It exits with 1 for the members that are down, after it has shown the one that is not.
+    const status = commandWith(incident, "endpoint status");
+    expect(await operator.run(`${status} --command-timeout=500ms || true`)).toContain(survivor.id);
+
+    await survivor.stop("SIGKILL");
+    await survivor.start("--force-new-cluster");
+    await survivor.stop("SIGTERM");
+    await survivor.start();
+    await expectWhole([survivor], writer.acknowledged);
+  });
 });
 
-test("the steps for NOSPACE shrink every member, so that the alarm stays away", async () => {
-  const members = await startCluster(3, { flags: ["--quota-backend-bytes=3000000"] });
-  const fill = (member) => member.put("/large", "x".repeat(100_000));
-  await until(async () => (await fill(members[0])).message?.includes("database space exceeded"));
+test("from one line that names the damaged member, the steps find the others and keep what the removal erases", async () => {
+  const members = await startCluster(3);
+  const [damaged, ...others] = await byRole(members);
+  const writer = startWriter(others);
+  await someWrites(writer);
+  await corrupt(damaged);
+  const fields = { level: "error", caller: "etcdserver/corrupt.go:400", msg: "Detected compaction hash mismatch" };
+  const ts = new Date().toISOString().replace("Z", "000000Z");
+  const line = `${ts} stderr F ${JSON.stringify({ ...fields, ts, "peer-ids": damaged.id, "quorum-exist": true })}`;
 
-  for (const command of etcdctlCommands(await incidentOf(members, "no-space"))) await runAsPrinted(command);
-  for (const member of [...members, ...members]) expect(await fill(member)).toHaveProperty("header");
-  expect((await members[0].etcdctl("alarm", "list")).stdout).toBe("");
+  const incident = await incidentOf([others[0]], { cause: "corruption" }, () => [line]);
+  const variables = { ETCD_DATA_DIR: damaged.dataFolder };
+  await (await newOperator({ subject: damaged, host: others[0], variables })).follow(incident, others);
+  await writer.stop();
+  await expectWhole(members, writer.acknowledged);
+  expect((await damaged.etcdctl("get", "/value")).stdout).toContain("as-it-was-written");
 });
 
 test("the check for corruption accuses nobody in a healthy cluster under writes", async () => {
   const members = await startCluster(3);
   for (const member of members) member.startLoad();
-  const alarm = JSON.stringify({
-    level: "warn",
-    ts: new Date(Date.now() + 60_000),
-    caller: "etcdserver/apply.go:1",
-    msg: "alarm raised",
-    alarm: "CORRUPT",
-  });
-  const incident = await incidentOf(members, "corruption", `${alarm}\n`);
-  expect(incident.steps.map(({ risk }) => risk)).not.toContain("destructive");
+  const ts = new Date(Date.now() + 60_000).toISOString().replace("Z", "000000Z");
+  const alarm = { level: "warn", ts, caller: "etcdserver/apply.go:1", msg: "alarm raised", alarm: "CORRUPT" };
+  const incident = await incidentOf(members, { cause: "corruption" }, (lines) => [
+    ...lines,
+    `${ts} stderr F ${JSON.stringify(alarm)}`,
+  ]);
+  expect(risksOf(incident)).not.toContain("destructive");
 
+  const operator = await newOperator({ subject: members[0] });
   for (let round = 0; round < 5; round++) {
-    const { stdout } = await runAsPrinted(etcdctlCommands(incident)[0]);
-    const hashes = [...stdout.matchAll(/http:\S+ +\| +(\d+)/g)].map(([, hash]) => hash);
+    const printed = await operator.run(commandWith(incident, "hashkv"));
+    const hashes = [...printed.matchAll(/http:\S+ +\| +(\d+)/g)].map(([, hash]) => hash);
     expect(hashes).toEqual(Array(3).fill(hashes[0]));
   }
-});
-
-test("a member that lost its data is replaced by the steps, and no write is lost", async () => {
-  const members = await startCluster(3);
-  const [lost, healthy] = members;
-  await healthy.put("/kept", "yes");
-  await lost.stop("SIGTERM");
-  rmSync(lost.dataFolder, { recursive: true });
-  lost.launch();
-  const incident = await incidentOf(members, "start-failure");
-  expect(incident.reason).toBe("data-lost");
-
-  let printed = "";
-  for (const { command } of incident.steps.filter((step) => step.command && step.risk !== "read")) {
-    // etcd refuses a change of membership until its peers have been connected for 5 s, as the step says.
-    const attempt = () =>
-      runAsPrinted(command).catch((error) => (/unhealthy cluster/.test(error.stderr) ? null : Promise.reject(error)));
-    printed = (await until(attempt)).stdout;
-  }
-  await lost.start(
-    `--initial-cluster=${/ETCD_INITIAL_CLUSTER="(.*)"/.exec(printed)[1]}`,
-    "--initial-cluster-state=existing",
-  );
-  expect((await lost.etcdctl("get", "/kept", "--print-value-only")).stdout).toBe("yes\n");
-  expect(
-    reportOn(plainLogs(members)).incidents.filter(({ ongoing, severity }) => ongoing && severity === "critical"),
-  ).toEqual([]);
 });

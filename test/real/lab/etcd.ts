@@ -13,10 +13,11 @@ const base64 = (text) => Buffer.from(text).toString("base64");
 
 /** One real etcd process on loopback. */
 class Member {
-  constructor(name, folder, podLogs, urls, flags) {
+  constructor(name, folder, podLogs, urls, flags, version) {
     Object.assign(this, {
       name,
       podLogs,
+      version,
       ...urls,
       log: podLog(podLogs, name),
       dataFolder: join(folder, `${name}.etcd`),
@@ -36,9 +37,9 @@ class Member {
   /** Of two equal flags, the later one counts. */
   launch(...flags) {
     if (this.process) this.log.restart();
-    this.process = launch("etcd", [...this.args, ...flags], { env: {} });
+    this.process = launch("etcd", [...this.args, ...flags], { env: {}, version: this.version });
     // The second is logged only once etcd handles signals.
-    this.awaited = ["serving client traffic", "notifying init daemon"];
+    this.awaited = this.version === "3.4" ? ["embed: serving "] : ["serving client traffic", "notifying init daemon"];
     createInterface({ input: this.process.child.stderr }).on("line", (line) => {
       this.log.write(line);
       this.awaited = this.awaited.filter((message) => !line.includes(message));
@@ -81,7 +82,9 @@ class Member {
   }
 
   etcdctl(...args) {
-    return promisify(execFile)(program("etcdctl"), [`--endpoints=${this.clientUrl}`, ...args], { env: {} });
+    return promisify(execFile)(program("etcdctl", this.version), [`--endpoints=${this.clientUrl}`, ...args], {
+      env: {},
+    });
   }
 
   /** A few clients that each write and read a small key, until the test ends. */
@@ -114,7 +117,7 @@ class Member {
 }
 
 /** Members cp1, cp2 and so on, not yet started. They share one pod log folder unless `podLogsOf` gives each its own. */
-export async function newCluster(size, { flags = [], podLogsOf = undefined } = {}) {
+export async function newCluster(size, { flags = [], podLogsOf = undefined, version = "3.5" } = {}) {
   const folder = tempFolder();
   const urls = (await freePorts(3 * size)).map((port) => `http://127.0.0.1:${port}`);
   const plans = Array.from({ length: size }, (_, index) => {
@@ -123,7 +126,8 @@ export async function newCluster(size, { flags = [], podLogsOf = undefined } = {
   });
   const cluster = `--initial-cluster=${plans.map(([name, { peerUrl }]) => `${name}=${peerUrl}`).join(",")}`;
   return plans.map(
-    ([name, own]) => new Member(name, folder, podLogsOf?.(name) ?? join(folder, "pods"), own, [cluster, ...flags]),
+    ([name, own]) =>
+      new Member(name, folder, podLogsOf?.(name) ?? join(folder, "pods"), own, [cluster, ...flags], version),
   );
 }
 

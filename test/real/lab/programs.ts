@@ -7,7 +7,6 @@ import { onTestFinished } from "vitest";
 import { ROOT } from "../../helpers/files.ts";
 
 const SYSTEM_FOLDERS = [...process.env.PATH.split(delimiter), "/usr/sbin"];
-const FETCHED = { folders: [join(ROOT, ".cache/etcd")], fix: "tools/fetch-etcd.sh" };
 const DEBIAN_PACKAGES = {
   sshd: "openssh-server",
   ssh: "openssh-client",
@@ -15,10 +14,13 @@ const DEBIAN_PACKAGES = {
   setpriv: "util-linux",
 };
 
-/** The full path of a program that the tests need. */
-export function program(name) {
+/** The full path of a program that the tests need. `version` is that of etcd's own programs. */
+export function program(name, version = "3.5") {
   const { folders, fix } = name.startsWith("etcd")
-    ? FETCHED
+    ? {
+        folders: [join(ROOT, version === "3.5" ? ".cache/etcd" : `.cache/etcd-${version}`)],
+        fix: "tools/fetch-etcd.sh",
+      }
     : { folders: SYSTEM_FOLDERS, fix: `apt-get install ${DEBIAN_PACKAGES[name] ?? name}` };
   const path = folders.map((folder) => join(folder, name)).find((candidate) => existsSync(candidate));
   if (!path) throw new Error(`${name} is missing; run: ${fix}`);
@@ -26,8 +28,8 @@ export function program(name) {
 }
 
 /** Starts a program, and kills it when the test ends. */
-export function launch(name, args, options = {}) {
-  const child = spawn(program(name), args, { stdio: ["ignore", "ignore", "pipe"], ...options });
+export function launch(name, args, { version = undefined, ...options } = {}) {
+  const child = spawn(program(name, version), args, { stdio: ["ignore", "ignore", "pipe"], ...options });
   const closed = once(child, "close");
   let stderr = "";
   child.stderr.setEncoding("utf8").on("data", (text) => {
