@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { DataFile, DataFiles } from "../files.ts";
 import type { Damage } from "../reading.ts";
 import type { RaftLog, WalName } from "./log.ts";
@@ -65,6 +66,7 @@ export async function scanWal(
   names: readonly WalName[],
   log: RaftLog,
   isRunning: boolean,
+  pause: (ms: number) => Promise<void> = sleep,
 ): Promise<WalScan> {
   const faults: WalFault[] = [];
   let isGrowing = false;
@@ -85,7 +87,7 @@ export async function scanWal(
       const fault = await faultAt(reader, file, offset, stop, isLast);
       if (!fault) return true;
       if (isLast) {
-        await new Promise((resolve) => setTimeout(resolve, SECOND_LOOK_MS));
+        await pause(SECOND_LOOK_MS);
         await new RecordReader(file).read(cursor, log.take);
         isGrowing = cursor.offset > offset;
         if (isGrowing) return true;
