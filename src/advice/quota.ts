@@ -1,13 +1,17 @@
 /** The steps for a database that is at or near its quota. */
 
 import type { Cluster } from "../diagnose/cluster.ts";
+import { placeInWords } from "../diagnose/data/filling.ts";
 import { everyMember } from "../diagnose/members/addresses.ts";
+import type { Filling } from "../diagnose/remedies/filling.ts";
 import type { RemedyFor } from "../diagnose/remedies/remedy.ts";
+import { resourceAt } from "../text/key-places.ts";
+import { shellWord } from "../text/safe.ts";
 import type { Situation, Steps } from "./advisers.ts";
 import { anyMember, eachMember, onEach, revisions, saveSnapshot } from "./client.ts";
 import { on } from "./deployments/shared/actions.ts";
 import type { Deployment } from "./deployments/shared/deployment.ts";
-import { change, type NextStep, read } from "./steps.ts";
+import { anywhere, type Command, change, type NextStep, read } from "./steps.ts";
 
 /** It comes before the compaction, which erases the history that shows who wrote most. */
 function findWhatFillsIt(cluster: Cluster): NextStep {
@@ -19,9 +23,43 @@ function findWhatFillsIt(cluster: Cluster): NextStep {
     : read(on(deployment, action), `sudo etcdscope report ${deployment.dataFolder}`);
 }
 
-const STOP_THE_WRITER = change(
-  "If one client writes most of it, stop or slow that client first, or the database fills again.",
-);
+function stopTheWriter(filling: Filling | undefined): NextStep | null {
+  const { culprit, place, stored } = filling ?? {};
+  if (culprit && place)
+    return change(
+      `Stop or slow ${culprit.name} first, which ${culprit.confidence === "likely" ? "writes" : "probably writes"} ${placeInWords(place)}, or the database fills again.`,
+    );
+  if (place)
+    return change(
+      `Stop or slow whatever writes ${placeInWords(place)} first, or the database fills again.${resourceAt(place.prefix) ? " The stored objects do not name it, and the apiserver's audit log does." : ""}`,
+    );
+  // The database was walked, and no one resource stands out.
+  if (stored) return null;
+  return change("If one client writes most of it, stop or slow that client first, or the database fills again.");
+}
+
+/** kubectl lists in pages, so this does not load etcd as a whole list would. */
+function listObjects({ prefix, namespace }: NonNullable<Filling["place"]>): Command | null {
+  const resource = resourceAt(prefix);
+  if (!resource) return null;
+  const name = shellWord([resource.plural, resource.group ?? []].flat().join(".").replace(/^-+/, ""));
+  return anywhere(
+    `kubectl get ${name} ${namespace === null ? "--all-namespaces" : shellWord(`--namespace=${namespace}`)} | head -20`,
+  );
+}
+
+/** Kubernetes deletes with a transaction that the alarm refuses too, so a full database needs room before anything else. */
+function makeRoomForLiveData({ place }: Filling, { flagPlace }: Deployment, isFull: boolean): NextStep[] {
+  const raise = `raise --quota-backend-bytes in ${flagPlace}, and restart one member at a time.`;
+  const what = place ? `the ${placeInWords(place)}` : "the keys";
+  const remove = read(
+    `See which of ${what} can go, and delete those. Only then do a compaction and a defragmentation give room back.`,
+    place && listObjects(place),
+  );
+  return isFull
+    ? [change(`It is full of live data, which no compaction removes. To get writes going, ${raise}`), remove]
+    : [remove, change(`If all of it is needed, ${raise}`)];
+}
 
 /** Null where there is no etcdctl. */
 function compact(cluster: Cluster): NextStep | null {
@@ -60,7 +98,10 @@ function compactRegularly(cluster: Cluster, { settings, flagPlace, apiserver }: 
   );
 }
 
-export function quotaSteps({ stage }: RemedyFor<"no-space">, { cluster, ongoing, deployment }: Situation): Steps {
+export function quotaSteps(
+  { stage, filling }: RemedyFor<"no-space">,
+  { cluster, ongoing, deployment }: Situation,
+): Steps {
   const one = anyMember(cluster);
   const disarm = change(on(one.deployment, "let writes in again."), one.ask("disarm"));
   const afterwards = compactRegularly(cluster, deployment);
@@ -70,14 +111,23 @@ export function quotaSteps({ stage }: RemedyFor<"no-space">, { cluster, ongoing,
   );
   if (!ongoing) return [watchGrowth, afterwards];
   if (stage === "shrunk") return [disarm, watchGrowth, afterwards];
-  return [
+  const isFull = stage !== "near";
+  const first = [
     stage === "perhaps-full" && read(on(one.deployment, "see whether the alarm still stands."), one.ask("alarms")),
-    findWhatFillsIt(cluster),
-    STOP_THE_WRITER,
-    compact(cluster),
+    !filling?.stored && !filling?.culprit && findWhatFillsIt(cluster),
+    stopTheWriter(filling),
+  ];
+  const bulk = filling?.stored?.bulk;
+  if (filling && bulk === "live") {
+    const [urgent, later] = makeRoomForLiveData(filling, deployment, isFull);
+    return [...first, urgent, isFull && disarm, later, compact(cluster), defragment(cluster)];
+  }
+  return [
+    ...first,
+    bulk !== "free" && compact(cluster),
     defragment(cluster),
-    raiseQuota(deployment),
-    stage !== "near" && disarm,
+    !bulk && raiseQuota(deployment),
+    isFull && disarm,
     afterwards,
   ];
 }

@@ -16,11 +16,24 @@ function restoreProgram(version: Version | null): string {
   return isBefore(version, 4) ? "env ETCDCTL_API=3 etcdctl" : isBefore(version, 6) ? "etcdctl" : "etcdutl";
 }
 
-export function restoreFromBackup(deployment: Deployment, name: string | null): NextStep[] {
+interface Restoration {
+  /** What follows `snapshot restore`. */
+  readonly source: string;
+  readonly warning: string;
+  /** Clients may have seen later revisions than the restored database has. */
+  readonly bumps: boolean;
+}
+
+/**
+ * The restore goes into a new folder, which takes the old one's place in the same command and only if the restore worked.
+ * So whichever step fails, etcd never finds an empty folder, in which it would start a new cluster.
+ */
+function restoreSteps(
+  deployment: Deployment,
+  name: string | null,
+  { source, warning, bumps }: Restoration,
+): NextStep[] {
   const { settings, version, dataFolder } = deployment;
-  const warning =
-    "It has no peer to copy from, so restore your latest backup. All that was written since then is lost.";
-  if (deployment.restore) return deployment.restore(warning);
   const peerUrl = settings["initial-advertise-peer-urls"];
   const identity =
     name && peerUrl
@@ -29,10 +42,10 @@ export function restoreFromBackup(deployment: Deployment, name: string | null): 
         )
       : [];
   // Raising the revision makes watchers drop their caches, which are ahead of the backup.
-  const bump = canBumpRevision(version) ? ["--bump-revision=1000000000", "--mark-compacted"] : [];
+  const bump = bumps && canBumpRevision(version) ? ["--bump-revision=1000000000", "--mark-compacted"] : [];
   const restore = [
     restoreProgram(version),
-    `snapshot restore ${variable("BACKUP", "the snapshot file")} --data-dir=${dataFolder}/restored`,
+    `snapshot restore ${source} --data-dir=${dataFolder}/restored`,
     ...identity,
     ...bump,
   ].join(" ");
@@ -51,12 +64,31 @@ export function restoreFromBackup(deployment: Deployment, name: string | null): 
       `chown -R --reference=${dataFolder} ${dataFolder}/member${wal ? ` ${wal}` : ""}`,
     ),
     deployment.start,
-    ...(bump.length > 0
+    ...(bump.length > 0 || !bumps
       ? []
       : [
           change(
-            "Restart every client that watches, such as Kubernetes' components: this version cannot raise the revision, so their caches are ahead of the backup.",
+            "Restart every client that watches, such as Kubernetes' components: this version cannot raise the revision, so their caches are ahead of the restored data.",
           ),
         ]),
   ];
+}
+
+export function restoreFromBackup(deployment: Deployment, name: string | null): NextStep[] {
+  const warning =
+    "It has no peer to copy from, so restore your latest backup. All that was written since then is lost.";
+  const source = variable("BACKUP", "the snapshot file");
+  return deployment.restore?.(warning) ?? restoreSteps(deployment, name, { source, warning, bumps: true });
+}
+
+/** Only where the database was read and is sound. It is no backup, and so has no checksum at its end. */
+export function restoreFromOwnDatabase(
+  deployment: Deployment,
+  name: string | null,
+  loss: string,
+  bumps: boolean,
+): NextStep[] {
+  const source = `${deployment.dataFolder}/member/snap/db --skip-hash-check`;
+  const warning = `On ${deployment.label}, restore it from its own database, which gives it a new WAL. ${loss}`;
+  return restoreSteps(deployment, name, { source, warning, bumps });
 }

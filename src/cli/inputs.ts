@@ -1,5 +1,6 @@
 import { createReadStream, fstatSync, openSync, statSync } from "node:fs";
 import { Readable } from "node:stream";
+import type { DataPlan } from "../playback/live/data-watch.ts";
 import type { Recording } from "../playback/recording/read.ts";
 import { metricsTarget } from "../probes/etcd-metrics.ts";
 import { localHostFiles, remoteHostFiles } from "../probes/host/files.ts";
@@ -15,8 +16,10 @@ import { localRunner, remoteRunner } from "../sources/journal/journalctl.ts";
 import { PodOrUnitSource } from "../sources/journal/pod-or-unit.ts";
 import { PipeSource } from "../sources/pipe.ts";
 import type { Source } from "../sources/source.ts";
+import { sshFiles } from "../sources/ssh/files.ts";
 import { DAY_MS, listInBrief } from "../text/format.ts";
 import { explainError } from "./explain-error.ts";
+import { type FoundData, findData } from "./find-data.ts";
 import { recordingAt, recordingIn } from "./find-recording.ts";
 import type { Host } from "./hosts.ts";
 import { localHosts, remoteHosts, sshShell } from "./hosts.ts";
@@ -38,6 +41,8 @@ export interface Inputs {
   /** All that they hold is among `captures`, but not among `sources`. */
   readonly recordings: readonly Recording[];
   readonly targets: readonly Target<ProbeId>[];
+  /** Null if no data folder or backup is to be read. */
+  readonly data: DataPlan | null;
   sources(): Source[];
   /** `patient`: wait for a pipe's end, however long it takes. */
   captures(patient: boolean): Promise<Capture[]>;
@@ -85,7 +90,11 @@ export async function openInputs(args: readonly string[], options: Options, foll
   const pipes = isRemote ? [] : given.map((path) => [path, pipeAt(path)] as const).filter(([, pipe]) => pipe !== null);
   const recordings: Recording[] = [];
   const paths: string[] = [];
-  for (const path of given.filter((one) => !pipes.some(([piped]) => piped === one))) {
+  const files = given.filter((one) => !pipes.some(([piped]) => piped === one));
+  const { folders, backups, others }: FoundData = isRemote
+    ? { folders: [], backups: [], others: files }
+    : findData(files);
+  for (const path of others) {
     const recording = isRemote ? null : await recordingAt(path);
     if (recording) recordings.push(recording);
     else paths.push(path);
@@ -123,13 +132,23 @@ export async function openInputs(args: readonly string[], options: Options, foll
     podLogs: podLogs ?? POD_LOGS,
     isOwnLog: ({ name, dataDir }) => foundLogHere || (!!options.hostStats && (name ?? dataDir) === null),
   };
-  const samplesHost = options.hostStats ?? (follows && given.length === 0);
+  const samplesHost = options.hostStats ?? ((follows && given.length === 0) || options.data === true);
+  const readsData = options.data ?? (follows && samplesHost);
+  const dataHosts: DataPlan["hosts"] = (readsData ? places : []).map((shell) => ({
+    host: shell?.destination ?? null,
+    async files() {
+      const { backgroundFiles, remoteFiles } = await import("../probes/data/files.ts");
+      return shell ? remoteFiles(sshFiles(shell)) : backgroundFiles;
+    },
+  }));
 
   const names = [
     ...recordings.map(({ events }) => events.log.name),
     ...journals.map(({ name }) => name),
     ...hosts.flatMap((host) => host.names),
     ...opened.map(({ name }) => name),
+    ...folders.map(({ path }) => path),
+    ...backups,
   ];
   return {
     name: listInBrief(names),
@@ -139,6 +158,17 @@ export async function openInputs(args: readonly string[], options: Options, foll
       ...metricsUrlsOf(options).map((url) => metricsTarget(url, shell)),
       ...(samplesHost ? [hostTarget(shell ? remoteHostFiles(shell) : localHostFiles(), hostSettings)] : []),
     ]),
+    data:
+      dataHosts.length + folders.length + backups.length === 0
+        ? null
+        : {
+            hosts: dataHosts,
+            folders,
+            backups,
+            isOn: !isRemote || options.data === true,
+            trustsLog: foundLogHere || options.data === true,
+            walksAtStart: options.data === true,
+          },
     sources: () => [
       ...logHosts.map(sourceOf),
       ...journals,

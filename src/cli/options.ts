@@ -40,6 +40,7 @@ const schema = z.object({
   sudo: flag,
   unit: z.optional(parsed("a systemd unit's name", (text) => (/^\w[\w@.:\\-]{0,200}$/.test(text) ? text : null))),
   hostStats: z.optional(z.boolean()),
+  data: z.optional(z.boolean()),
   for: z.optional(
     parsed("a duration of up to 24 days, such as 30s", (text) => (spanMs(text) < 2 ** 31 && spanMs(text)) || null),
   ),

@@ -21,6 +21,8 @@ const liveOptions = (): Option[] => [
   repeatable("--metrics-url <URL>", "poll this metrics endpoint instead; repeatable"),
   new Option("--host-stats", "sample the host that etcd runs on (the default when following with no SOURCE)"),
   new Option("--no-host-stats", "do not sample the host"),
+  new Option("--data", "read etcd's data folder, for who writes and what is stored (the default as for --host-stats)"),
+  new Option("--no-data", "do not read the data folder"),
   new Option("--for <DURATION>", "follow and sample for that long, then print the report"),
 ];
 const rangeOptions = (): Option[] => [

@@ -64,7 +64,8 @@ export function whyNoEtcdLines({ input, notes, kubernetes }: State, name: string
 }
 
 export function requireEtcdLines(state: State, name: string): void {
-  const problem = whyNoEtcdLines(state, name);
+  // A data folder or a backup is a source without any log.
+  const problem = state.samples.data.length > 0 ? null : whyNoEtcdLines(state, name);
   if (problem) throw new InputError(problem);
 }
 

@@ -11,6 +11,8 @@ export interface LiveStatus {
   readonly metricsNotes: readonly string[];
   readonly hasMetrics: boolean;
   readonly hasHostStats: boolean;
+  /** Whether data folders are read. Over ssh that waits for a key. */
+  readonly data: "on" | "on-request" | "off";
   /** A line has arrived since the history was read. */
   readonly hasLiveLine: boolean;
   /** What the host figures lack, and what became of the recording. */
@@ -44,6 +46,8 @@ export interface Snapshot {
 
 export type Command =
   | { readonly type: "pause" }
+  /** The Data view was opened, or with `insists` its key was pressed. */
+  | { readonly type: "data"; readonly insists: boolean }
   | { readonly type: "speed"; readonly direction: 1 | -1 }
   | { readonly type: "seek"; readonly direction: 1 | -1 }
   | { readonly type: "incident"; readonly direction: 1 | -1 };

@@ -28,4 +28,4 @@ export interface ClockEvent {
   readonly atMs: number;
 }
 
-export type ProbeEvent = ReplyEvent | ClockEvent;
+export type ProbeEvent = ReplyEvent | ReplyEvent<"data"> | ClockEvent;

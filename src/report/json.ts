@@ -19,6 +19,7 @@ import { redact } from "../text/redact.ts";
 import { incidentSummary } from "../wording/incidents.ts";
 import { inputNotes } from "../wording/input-notes.ts";
 import { verdictSummary } from "../wording/verdict.ts";
+import { auditedWritersJson, dataJson, growthJson } from "./data-json.ts";
 import { logsJson, otherTroubleNotes } from "./kubernetes.ts";
 import { hostJson, loadJson, statusJson } from "./measured.ts";
 
@@ -67,7 +68,7 @@ function metricsJson(member: Member, members: readonly Member[]) {
   };
 }
 
-function memberJson(member: Member, members: readonly Member[]) {
+function memberJson(state: State, member: Member, { members, nowMs }: Diagnosis) {
   const { starts, slowRequests, applyWarnings, slowFsyncs, wasSampled } = figuresOf(member);
   const { role, term, leader, voters, learners } = member.raft;
   const { tallies, isPartial } = keysIn([member], null);
@@ -96,21 +97,21 @@ function memberJson(member: Member, members: readonly Member[]) {
       sizeBytes: member.database?.sizeBytes ?? null,
       inUseBytes: member.database?.inUseBytes ?? null,
       quotaBytes: member.quotaBytes,
+      ...growthJson(member, nowMs),
     },
+    data: dataJson(state, member),
     metrics: metricsJson(member, members),
     host: hostJson(member),
   };
 }
 
-/** Each line once, masked, in the order of its file. */
+/** Each line once, masked, in the order of its file. A data folder's files have no lines, so those have an offset. */
 export function evidenceJson(lines: readonly LineRef[]) {
-  const distinct = new Map(
-    lines.map(({ source, line, text }) => [`${source}:${line}:${text}`, { source, line, text: redact(text) }]),
-  );
+  const distinct = new Map(lines.map((ref) => [`${ref.source}:${ref.line}:${ref.text}`, ref]));
   const sources = [...new Set(lines.map(({ source }) => source))];
-  return [...distinct.values()].sort(
-    (a, b) => sources.indexOf(a.source) - sources.indexOf(b.source) || a.line - b.line,
-  );
+  return [...distinct.values()]
+    .sort((a, b) => sources.indexOf(a.source) - sources.indexOf(b.source) || a.line - b.line)
+    .map(({ source, line, offset, text }) => ({ source, ...(line > 0 ? { line } : { offset }), text: redact(text) }));
 }
 
 function stepText({ advice, command, risk }: NextStep): string {
@@ -238,7 +239,8 @@ export function reportJson(state: State, diagnosis: Diagnosis, deadline: LeaseDe
       ...logsJson(state),
       notes: [...inputNotes(state, diagnosis.members), ...otherTroubleNotes(state, diagnosis)],
     },
-    members: diagnosis.members.map((member) => memberJson(member, diagnosis.members)),
+    members: diagnosis.members.map((member) => memberJson(state, member, diagnosis)),
+    auditedWriters: auditedWritersJson(state),
     incidents: diagnosis.incidents.map((incident) => incidentJson(incident, deadline)),
     status: statusJson(diagnosis.status),
     otherMessages: otherMessagesOf(diagnosis).map(otherMessageJson),

@@ -149,11 +149,7 @@ function reduceReply(samples: Samples, event: ReplyEvent, listenUrlsOn: ListenUr
   series.samples.splice(Math.max(0, calm), 1);
 }
 
-export function reduceSamples(
-  samples: Samples,
-  event: ProbeEvent | ReplyEvent<"data">,
-  listenUrlsOn: ListenUrls,
-): void {
+export function reduceSamples(samples: Samples, event: ProbeEvent, listenUrlsOn: ListenUrls): void {
   if (event.probe === "clock") samples.clockMs = event.atMs;
   else if (event.probe === "data") reduceData(samples.data, event);
   else reduceReply(samples, event, listenUrlsOn);

@@ -37,6 +37,16 @@ export function resourceName(resource: string): string {
   return RESOURCE_NAMES.get(resource) ?? resource;
 }
 
+/** The groups whose resources lie directly under the root. All others, and custom resources, lie under their group. */
+const BUILT_IN_GROUP =
+  /^(?:[a-z]*|(?:admissionregistration|certificates|coordination|discovery|events|flowcontrol\.apiserver|networking|node|rbac\.authorization|resource|scheduling|storage)\.k8s\.io)$/;
+
+/** Where the apiserver stores a resource by default, such as `/registry/minions/` for nodes. */
+export function storagePrefixOf(resource: string, group: string): string {
+  if (!BUILT_IN_GROUP.test(group)) return `/registry/${group}/${resource}/`;
+  return `/registry/${[...RESOURCE_NAMES].find(([, name]) => name === resource)?.[0] ?? resource}/`;
+}
+
 /** The key that kube-apiserver reads to see whether etcd answers. */
 export function isHealthKey(key: string): boolean {
   return key.endsWith("/health") && withoutRoot(key) === "health";

@@ -29,6 +29,11 @@ function damagedData(failure: Failure): Steps {
     return [
       disk,
       knownFault,
+      !deployment.isRemote &&
+        read(
+          `On ${deployment.label}, see which file is damaged before you restore a backup. If it is only the WAL, this gives the steps that keep the keys in its database.`,
+          `sudo etcdscope report ${deployment.dataFolder}`,
+        ),
       read("Try the latest patch release on a copy of the data folder first: some releases refuse a sound WAL."),
       ...restoreFromBackup(deployment, subject.member?.name ?? null),
     ];

@@ -3,6 +3,7 @@ import type { RemedyFor, StorageRemedy } from "../../diagnose/remedies/remedy.ts
 import type { Advisers, Situation, Steps } from "../advisers.ts";
 import { readAllLogs, searchKernelLog, tryPeerPort } from "../checks.ts";
 import { anyMember, eachMember, onEach, revisions } from "../client.ts";
+import { damagedFolderSteps } from "../damaged-folder.ts";
 import { deploymentOf } from "../deployments/index.ts";
 import { on } from "../deployments/shared/actions.ts";
 import { blameVersion } from "../known-faults.ts";
@@ -60,6 +61,7 @@ function corruption({ subject, isProven, isUnderAlarm }: RemedyFor<"corruption">
 
 export const STORAGE: Advisers<StorageRemedy> = {
   corruption,
+  "damaged-folder": damagedFolderSteps,
   "no-space": quotaSteps,
   "snapshot-transfer": ({ receiver }, { cluster }) => [
     read(

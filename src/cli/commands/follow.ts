@@ -1,3 +1,4 @@
+import { DataWatch } from "../../playback/live/data-watch.ts";
 import type { LivePlan } from "../../playback/live/live-session.ts";
 import { InputError } from "../../sources/errors.ts";
 import { openInputs } from "../inputs.ts";
@@ -15,10 +16,11 @@ export async function prepareToFollow(
     throw new InputError(
       "a recording cannot be followed; open it with: etcdscope replay FILE, or etcdscope report FILE",
     );
-  const sources = inputs.sources();
+  const data = inputs.data ? new DataWatch(inputs.data) : undefined;
+  const sources = [...inputs.sources(), ...(data?.sources() ?? [])];
   for (const source of sources) await source.check();
   const recorder = options.record
     ? await (await import("../../playback/recording/recorder.ts")).Recorder.create(options.record)
     : undefined;
-  return { name: inputs.name, plan: { sources, targets: inputs.targets, range, forMs: options.for, recorder } };
+  return { name: inputs.name, plan: { sources, targets: inputs.targets, data, range, forMs: options.for, recorder } };
 }

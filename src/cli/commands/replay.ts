@@ -9,6 +9,10 @@ const DEFAULT_SPEED = 10;
 
 export async function replay(args: readonly string[], options: Options): Promise<number> {
   const inputs = await openInputs(args, options);
+  if (inputs.data)
+    throw new InputError(
+      "a data folder or a backup has no times to play; open it with etcdscope report, or with no command",
+    );
   if (!inputs.isCapture)
     throw new InputError("replay needs a log to play: etcdscope replay FILE (or try etcdscope demo)");
   const captures = await inputs.captures(hasSpan(options));

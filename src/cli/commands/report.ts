@@ -73,10 +73,12 @@ async function readToTheEnd(args: readonly string[], options: Options): Promise<
     reduce(state, event);
   };
   await (captures ? readCaptures(captures, emit, range.untilMs) : readSources(inputs.sources(), emit));
+  const dataReader = inputs.data && { plan: inputs.data, ...(await import("../read-data.ts")) };
+  await dataReader?.readNamedData(state, dataReader.plan);
   requireEtcdLines(state, inputs.name);
   emit({ type: "input", counts: noCounts(), notes: coverage.check() });
   await sampleOnce(state, inputs.targets);
-  return { state, unread: [] };
+  return { state, unread: (await dataReader?.readMembersData(state, dataReader.plan)) ?? [] };
 }
 
 export async function report(args: readonly string[], options: Options): Promise<number> {

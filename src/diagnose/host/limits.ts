@@ -1,4 +1,5 @@
 import type { LineRef } from "../../parse/events.ts";
+import { evidenceIn } from "../../store/data/folders.ts";
 import type { Series } from "../../store/samples.ts";
 import type { Member } from "../../store/selectors/members.ts";
 import { formatBytes, formatPercent, formatSpan, HOUR_MS, MINUTE_MS, SECOND_MS } from "../../text/format.ts";
@@ -42,8 +43,9 @@ function levelsIn<Sample>(series: Series<Sample> | null, pick: (sample: Sample) 
 const either = (first: Level[], second: Level[]): Level[] => (first.length > 0 ? first : second);
 
 /** A defragmentation gives back only the part of the file that is not in use. */
-export function defragInWords({ database, quotaBytes }: Member): string {
-  if (!database?.inUseBytes || !quotaBytes) return "";
+export function defragInWords({ database, quotaBytes, data }: Member): string {
+  // A walk through the database says more.
+  if (!database?.inUseBytes || !quotaBytes || data?.contents) return "";
   const freeBytes = database.sizeBytes - database.inUseBytes;
   return freeBytes >= quotaBytes / 10
     ? ` A defragmentation would free ${formatBytes(freeBytes)}.`
@@ -55,17 +57,30 @@ const MIN_FREE_BYTES = 256_000_000;
 /** A large disk that is 95% full may have room for years. */
 const AMPLE_FREE_BYTES = 5_000_000_000;
 
+function databaseLevels({ metrics, host, data, quotaBytes, lastMs }: Member): Level[] {
+  const measured = either(
+    levelsIn(metrics, (sample) => [sample.databaseBytes, sample.quotaBytes ?? quotaBytes]),
+    levelsIn(host, ({ databaseBytes }) => [
+      isAtQuota(databaseBytes, quotaBytes) ? quotaBytes : databaseBytes,
+      quotaBytes,
+    ]),
+  );
+  if (measured.length > 0 || !data || !quotaBytes) return measured;
+  // Under the alarm it is full, though the write that was refused would have been the one to reach the quota.
+  return data.sizes.map(({ atMs, sizeBytes }) => ({
+    atMs: atMs || lastMs,
+    used: data.alarmChanges.findLast((change) => change.atMs <= atMs)?.alarms.includes("NOSPACE")
+      ? quotaBytes
+      : sizeBytes,
+    limit: quotaBytes,
+    line: evidenceIn(data, "member/snap/db", null, `the database takes ${formatBytes(sizeBytes)}`),
+  }));
+}
+
 const LIMITS: readonly Limit[] = [
   {
     reason: "near-quota",
-    levels: ({ metrics, host, quotaBytes }) =>
-      either(
-        levelsIn(metrics, (sample) => [sample.databaseBytes, sample.quotaBytes ?? quotaBytes]),
-        levelsIn(host, ({ databaseBytes }) => [
-          isAtQuota(databaseBytes, quotaBytes) ? quotaBytes : databaseBytes,
-          quotaBytes,
-        ]),
-      ),
+    levels: databaseLevels,
     isNear: ({ used, limit }, leftMs) =>
       used < limit && (used >= 0.8 * limit || (used >= limit / 2 && leftMs < HOUR_MS)),
     words: ({ used, limit }) =>

@@ -5,6 +5,7 @@
 
 import type { Culprit, Subject } from "../members/parties.ts";
 import type { FailureReason } from "./failure-reasons.ts";
+import type { Filling } from "./filling.ts";
 
 type For<Name extends string, Facts = unknown> = Readonly<{ for: Name } & Facts>;
 type About<Name extends string, Facts = unknown> = For<Name, { subject: Subject } & Facts>;
@@ -56,10 +57,12 @@ export type StorageRemedy =
   /** A member's fatal error, or one that it lived through. */
   | About<"failure", { reason: FailureReason | null; error: string }>
   | About<"storage-error">
+  /** Its data folder, or the backup that it stands for, was read and shows the damage. */
+  | About<"damaged-folder">
   /** It `isProven` when a majority agrees against the subject. */
   | For<"corruption", { subject: Subject | null; isProven: boolean; isUnderAlarm: boolean }>
   /** A database that has `shrunk` is back under its quota, but its alarm may stand. */
-  | For<"no-space", { stage: "near" | "full" | "perhaps-full" | "shrunk" }>
+  | For<"no-space", { stage: "near" | "full" | "perhaps-full" | "shrunk"; filling?: Filling }>
   | For<"near-memory-limit">
   | For<"snapshot-transfer", { receiver: Subject }>;
 

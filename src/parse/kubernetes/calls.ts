@@ -3,7 +3,8 @@ import { redact } from "../../text/redact.ts";
 import { clip, detach } from "../../text/safe.ts";
 import { parseJson } from "../formats/json.ts";
 import { parseTimestamp } from "../time/timestamp.ts";
-import type { CallFact } from "./facts.ts";
+import { type AuditEvent, auditedWrite, briefly } from "./audited-writes.ts";
+import type { CallFact, WriteFact } from "./facts.ts";
 
 /** etcd's own threshold: a faster call cannot be behind one of its slow requests. */
 const MIN_CALL_MS = 100;
@@ -14,7 +15,7 @@ const API_PATH = /^\/(?:api|apis\/[^/]+)\/[^/]+\/(?:namespaces\/([^/]+)\/(?=.))?
 const TRACE_VALUE = (name: string): RegExp =>
   new RegExp(String.raw`[ ,]${name}:(.{0,600}?)(?=,[a-z-]+:| \(\d\d-\w{3}-\d{4} |$)`);
 const [TRACE_URL, TRACE_AGENT] = [TRACE_VALUE("url"), TRACE_VALUE("user-agent")];
-const AUDITED_VERB = /"verb":\s?"(?:list|create|update|patch)"/;
+const AUDITED_VERB = /"verb":\s?"(list|create|update|patch|delete|deletecollection)"/;
 const [RECEIVED, ENDED] = [/"requestReceivedTimestamp":\s?"([^"]+)"/, /"stageTimestamp":\s?"([^"]+)"/];
 
 function kept(text: unknown): string {
@@ -42,32 +43,28 @@ export function isAuditEvent(text: string): boolean {
   return text.slice(0, 4096).includes('"audit.k8s.io/');
 }
 
-interface AuditEvent {
-  readonly verb?: unknown;
-  readonly requestURI?: unknown;
-  readonly userAgent?: unknown;
-  readonly user?: { readonly username?: unknown } | null;
-  readonly objectRef?: { readonly name?: unknown } | null;
-}
-
 /** At the Request level an event holds whole objects, Secrets among them, and its annotations hold webhooks' patches. */
 const STORED_DATA = ["requestObject", "responseObject", "responseStatus", "annotations"] as const;
 
 export interface AuditedCall {
   /** When the call ended. */
   readonly atMs: number;
-  readonly fact: CallFact;
+  readonly fact: CallFact | WriteFact;
   /** The event without the data that it carried, to quote and to record. */
   readonly text: string;
 }
 
-/** Null for nearly every event, which is told without parsing it. */
+/** Null for an event that is neither slow nor a write, which is told without parsing it. */
 export function readAuditEvent(text: string): AuditedCall | null {
-  if (!AUDITED_VERB.test(text) || !text.includes('"ResponseComplete"')) return null;
+  const verb = AUDITED_VERB.exec(text)?.[1];
+  if (!verb || !text.includes('"ResponseComplete"')) return null;
   const atMs = parseTimestamp(ENDED.exec(text)?.[1] ?? "");
   const durationMs = atMs - parseTimestamp(RECEIVED.exec(text)?.[1] ?? "");
-  if (!(durationMs >= MIN_CALL_MS)) return null;
+  const isSlow = durationMs >= MIN_CALL_MS && !verb.startsWith("delete");
+  if (!isSlow && (verb === "list" || Number.isNaN(durationMs))) return null;
   const event = parseJson(text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1)) as AuditEvent | undefined;
+  const write = (event && auditedWrite(event)) ?? undefined;
+  if (!isSlow) return event && write ? { atMs, fact: { kind: "write", write }, text: briefly(event) } : null;
   const url = typeof event?.requestURI === "string" ? event.requestURI : "";
   const target = targetOf(url);
   if (!event || !target) return null;
@@ -84,6 +81,12 @@ export function readAuditEvent(text: string): AuditedCall | null {
     name: isWrite ? kept(event.objectRef?.name) || target.name : "",
     isPaged: /[?&]limit=[1-9]/.test(url),
     durationMs,
+    write,
   };
-  return { atMs, fact, text: JSON.stringify(omit(event as Record<string, unknown>, STORED_DATA)) };
+  const responseStatus = { code: event.responseStatus?.code };
+  return {
+    atMs,
+    fact,
+    text: JSON.stringify({ ...omit(event as Record<string, unknown>, STORED_DATA), responseStatus }),
+  };
 }

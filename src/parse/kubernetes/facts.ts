@@ -27,6 +27,23 @@ export interface StepFact {
   readonly version: string | null;
 }
 
+/** A call that changed an object, by the audit log. */
+export interface AuditedWrite {
+  /** Where Kubernetes stores such objects by default. */
+  readonly prefix: string;
+  readonly namespace: string | null;
+  /** Null for a generated name, and for the deletion of a collection. */
+  readonly key: string | null;
+  /** The user agent up to its first slash, which is what a field manager is called by default. */
+  readonly writer: string | null;
+}
+
+/** One that was not slow. */
+export interface WriteFact {
+  readonly kind: "write";
+  readonly write: AuditedWrite;
+}
+
 /** A slow call to the apiserver, from a trace or an audit event. */
 export interface CallFact {
   readonly kind: "call";
@@ -42,6 +59,7 @@ export interface CallFact {
   /** A list that asked for a page. Traces do not say. */
   readonly isPaged: boolean;
   readonly durationMs: number;
+  readonly write?: AuditedWrite;
 }
 
-export type KubernetesFact = SymptomFact | StepFact | CallFact;
+export type KubernetesFact = SymptomFact | StepFact | CallFact | WriteFact;

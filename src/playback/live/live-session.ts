@@ -16,6 +16,7 @@ import { NO_TIME, SECOND_MS } from "../../text/format.ts";
 import { futureSinceNotes } from "../read-all.ts";
 import type { Recorder } from "../recording/recorder.ts";
 import { type Command, Session, type Snapshot } from "../session.ts";
+import type { DataWatch } from "./data-watch.ts";
 import { GapWatch } from "./gaps.ts";
 import { poll } from "./poller.ts";
 
@@ -30,6 +31,7 @@ const SET_BACK_MS = 5 * SECOND_MS;
 export interface LivePlan {
   readonly sources: readonly Source[];
   readonly targets: readonly Target<ProbeId>[];
+  readonly data?: DataWatch;
   readonly range: TimeRange;
   /** `--for`: it ends by itself this long after etcd's history has been read, but not before the others' has. */
   readonly forMs?: number;
@@ -85,6 +87,7 @@ export class LiveSession extends Session {
     const polling = loaded.then(() =>
       Promise.all([
         ...targets.map((target) => poll(target, watcher, finished.signal)),
+        this.plan.data?.run(watcher, finished.signal),
         forMs &&
           sleep(forMs, finished.signal)
             .then(() => Promise.all(this.otherHistories))
@@ -110,11 +113,12 @@ export class LiveSession extends Session {
 
   /** A pipe's writer waits too, but a file is rotated away, and a measurement cannot be taken later. */
   override get canWait(): boolean {
-    const { sources, targets, recorder } = this.plan;
-    return targets.length === 0 && !recorder && sources.every((source) => source instanceof PipeSource);
+    const { sources, targets, data, recorder } = this.plan;
+    return targets.length === 0 && !data && !recorder && sources.every((source) => source instanceof PipeSource);
   }
 
   command(command: Command): void {
+    if (command.type === "data") this.plan.data?.ask(command.insists);
     if (command.type !== "pause") return;
     this.frozen = this.frozen ? null : structuredClone(this.state);
     this.changed();
@@ -189,6 +193,7 @@ export class LiveSession extends Session {
         metricsNotes: endpointNotes(state),
         hasMetrics: this.plan.targets.some(({ probe }) => probe === "metrics"),
         hasHostStats: this.plan.targets.some(({ probe }) => probe === "host"),
+        data: this.plan.data?.isOn ? "on" : this.plan.data ? "on-request" : "off",
         hasLiveLine: this.anchor !== null,
         notes: [
           ...futureSinceNotes(state.range, this.nowMs()),

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { PROBES, type ProbeId } from "../../probes/index.ts";
+import { REPLY_IDS } from "../../probes/index.ts";
 import { COMPONENTS } from "../../text/kubernetes-components.ts";
 
 /** The stored format, which docs/recordings.md describes: gzip around one JSON object a line. */
@@ -65,7 +65,7 @@ const ENTRIES = {
   }),
   reply: z.object({
     type: z.literal("reply"),
-    probe: z.enum(Object.keys(PROBES) as ProbeId[]),
+    probe: z.enum(REPLY_IDS),
     stream,
     atMs: time,
     steadyMs: time,
@@ -99,6 +99,6 @@ export type LineEntry = EntryOf<"line" | "kubernetes">;
 export function parseEntry(text: string): Entry | null {
   const value = JSON.parse(text);
   const { type, probe } = anyEntry.parse(value);
-  if (!Object.hasOwn(ENTRIES, type) || (probe !== undefined && !Object.hasOwn(PROBES, probe))) return null;
+  if (!Object.hasOwn(ENTRIES, type) || (probe !== undefined && !REPLY_IDS.some((id) => id === probe))) return null;
   return ENTRIES[type as Entry["type"]].parse(value);
 }

@@ -1,6 +1,6 @@
 import { open, stat } from "node:fs/promises";
 import type { GapEvent, ParseEvent } from "../../parse/events.ts";
-import type { ReplyEvent } from "../../probes/index.ts";
+import type { REPLY_IDS, ReplyEvent } from "../../probes/index.ts";
 import { errorCode, errorMessage, InputError } from "../../sources/errors.ts";
 import type { StreamRef } from "../../sources/source.ts";
 import { formatBytes, SECOND_MS } from "../../text/format.ts";
@@ -61,7 +61,7 @@ export class Recorder {
     if (!this.file.failure) this.writer.write(event, fileStream);
   }
 
-  reply({ probe, stream, atMs, steadyMs, reply }: ReplyEvent): void {
+  reply({ probe, stream, atMs, steadyMs, reply }: ReplyEvent<(typeof REPLY_IDS)[number]>): void {
     const masked = "problem" in reply ? { ...reply, problem: redact(reply.problem) } : reply;
     this.add({ type: "reply", probe, stream, atMs, steadyMs, reply: masked });
   }

@@ -94,6 +94,7 @@ export class ReplaySession extends Session {
   }
 
   command(command: Command): void {
+    if (command.type === "data") return;
     if (command.type === "pause") {
       if (this.phase === "ended") this.goTo(NO_TIME);
       this.paused = this.phase !== "ended" && !this.paused;

@@ -1,5 +1,6 @@
 import { closeSync, constants, fstatSync, openSync, readFileSync, readSync } from "node:fs";
 import { open } from "node:fs/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { errorCode, InputError, PermissionError } from "../../sources/errors.ts";
 import type { FileSystem } from "../../sources/files/file-system.ts";
 import { localFiles } from "../../sources/files/local-files.ts";
@@ -120,15 +121,18 @@ export function remoteFiles(files: FileSystem): DataFiles {
   };
 }
 
-/** Reads no faster than `bytesPerSecond`, by calling `rest` after each megabyte. `rest` may throw to end the reading. */
-export function pacedFiles(files: DataFiles, bytesPerSecond: number, rest: (ms: number) => Promise<void>): DataFiles {
-  const RESTS_EVERY_BYTES = 1024 * 1024;
+/** A running member's disk may be the one that is in trouble, so it is never read faster than this. */
+const BYTES_PER_SECOND = 60_000_000;
+const RESTS_EVERY_BYTES = 1024 * 1024;
+
+/** Keeps to that rate by calling `rest` after each megabyte. `rest` may throw to end the reading. */
+export function pacedFiles(files: DataFiles, rest: (ms: number) => Promise<void> = sleep): DataFiles {
   let unrestedBytes = 0;
   const paced = (file: DataFile): DataFile => ({
     ...file,
     async read(into, offset) {
       if (unrestedBytes >= RESTS_EVERY_BYTES) {
-        await rest((1000 * unrestedBytes) / bytesPerSecond);
+        await rest((1000 * unrestedBytes) / BYTES_PER_SECOND);
         unrestedBytes = 0;
       }
       unrestedBytes += into.length;

@@ -4,14 +4,12 @@ import { SECOND_MS } from "../../text/format.ts";
 import type { Reply } from "../types.ts";
 import { readDatabaseHeader, WalkOvertakenError, walkDatabase } from "./database/walk.ts";
 import { type DataFiles, pacedFiles } from "./files.ts";
-import { type FolderPaths, inspectFolder } from "./inspect.ts";
+import { type FolderPaths, inspectBackup, inspectFolder } from "./inspect.ts";
 import type { DataReading } from "./reading.ts";
 import { WalTail } from "./wal/tail.ts";
 
-export { backgroundFiles, remoteFiles } from "./files.ts";
+export { backgroundFiles } from "./files.ts";
 
-/** It may be the disk that is in trouble, so it is never read faster than this. */
-const BYTES_PER_SECOND = 60_000_000;
 /** With no writes, and for the database's header, a reply this often shows that the folder is still being read. */
 const IDLE_REPLY_MS = 10 * SECOND_MS;
 const PROGRESS_EVERY_MS = SECOND_MS;
@@ -120,6 +118,14 @@ export class FolderFollower {
     return true;
   }
 
+  async readBackup(path: string): Promise<void> {
+    this.reply({ path, isBackup: true, walk: 0 });
+    await inspectBackup(this.files, path).then(
+      (reading) => this.reply(reading),
+      (error: unknown) => this.emit(problemOf(error)),
+    );
+  }
+
   /** It must be read within one transaction, for which a link to another host is too slow. */
   private async header({ snap }: FolderPaths, now: number): Promise<DataReading["header"]> {
     const { headerChanges } = this.tail.log;
@@ -132,7 +138,7 @@ export class FolderFollower {
   }
 
   private paced(givesUp: () => boolean): DataFiles {
-    return pacedFiles(this.files, BYTES_PER_SECOND, async (ms) => {
+    return pacedFiles(this.files, async (ms) => {
       await sleep(ms, this.signal);
       if (this.signal.aborted || givesUp()) throw new InterruptedError();
     });

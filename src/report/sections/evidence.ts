@@ -35,8 +35,8 @@ export function evidenceOf({ worst, kubernetes }: Incident, limit: number, short
     title: titleOf(worst),
     lines: uniqBy(
       lines.map((line) => ({
-        place: `${shorten(line.source)}:${line.line}`,
-        text: clip(evidenceInWords(worst, line), MAX_LINE_LENGTH),
+        place: "line" in line ? `${shorten(line.source)}:${line.line}` : shorten(line.source),
+        text: clip("line" in line ? evidenceInWords(worst, line) : line.text, MAX_LINE_LENGTH),
       })),
       ({ text }) => text,
     ),

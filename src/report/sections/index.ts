@@ -6,6 +6,7 @@ import { urgencyOf } from "../../diagnose/incidents.ts";
 import { otherMessagesOf } from "../../diagnose/members/other-messages.ts";
 import { rankOf } from "../../diagnose/types.ts";
 import type { Verdict } from "../../diagnose/verdict.ts";
+import { isDataOnly } from "../../store/data/writes.ts";
 import { isLoss } from "../../store/gaps.ts";
 import { logsRead } from "../../store/selectors/kubernetes.ts";
 import { figuresOf } from "../../store/selectors/members.ts";
@@ -25,6 +26,7 @@ import { bullets, firstOf, section } from "../document.ts";
 import { logsInWords, otherTroubleNotes } from "../kubernetes.ts";
 import { inputLines, otherMessageLines } from "./about.ts";
 import { actionBlocks, causeBlocks, impactSentences, incidentLine, whenAndSince, whoSentences } from "./account.ts";
+import { dataBlocks, dataOnlyOpening } from "./data.ts";
 import { evidenceOf, placeShortener } from "./evidence.ts";
 import { beforeAndAfter, chartOf, surroundings } from "./figures.ts";
 import { keyBlocks } from "./keys.ts";
@@ -77,8 +79,10 @@ function calmTitle({ state, caveats }: Sources, cluster: ClusterDiagnosis): stri
 }
 
 function calmBlocks(sources: Sources, cluster: ClusterDiagnosis, prefix: string): Block[] {
-  const { state, caveats } = sources;
+  const { state, caveats, nowMs } = sources;
   const { members, incidents, verdict, status } = cluster;
+  const data = dataBlocks(state, members, nowMs);
+  if (isDataOnly(members)) return [...dataOnlyOpening(cluster, prefix), ...bullets(caveats), ...data];
   const found = findingsIn(cluster);
   const whole = spanOf(state, members);
   const listed = firstOf(
@@ -105,6 +109,7 @@ function calmBlocks(sources: Sources, cluster: ClusterDiagnosis, prefix: string)
     ...bullets(listed, Math.floor(CALM_INCIDENT_ROWS / listed.length)),
     ...chartOf(cluster, whole, true),
     ...bullets([...firstOf(members.map(memberLine), 5), ...otherMessageLines(found, whole, 3)], 1),
+    ...data,
   ];
 }
 
@@ -125,11 +130,11 @@ function postMortemBlocks(
     {
       type: "heading",
       level: 1,
-      text: `${prefix}${severity.toUpperCase()}: ${titleOf(worst)}${incident.ongoing ? ", ongoing at the end of the log" : ""}`,
+      text: `${prefix}${severity.toUpperCase()}: ${titleOf(worst)}${incident.ongoing && !isDataOnly(members) ? ", ongoing at the end of the log" : ""}`,
       severity,
     },
     ...[verdictSummary(state, findingsIn(cluster)), ...caveats].map((text): Block => ({ type: "paragraph", text })),
-    whenAndSince({ members, nowMs }, incident, status),
+    ...(isDataOnly(members) ? [] : [whenAndSince({ members, nowMs }, incident, status)]),
     ...chartOf(cluster, whole, true),
     ...section("Impact", bullets(impactSentences(incident, deadline))),
     ...section("Cause", causeBlocks(state, cluster, incident)),
@@ -147,7 +152,8 @@ function postMortemBlocks(
       ),
     ),
     ...section("Other messages", bullets(otherMessageLines(findingsIn(cluster), whole))),
-    ...memberBlocks(members),
+    ...dataBlocks(state, members, nowMs),
+    ...(isDataOnly(members) ? [] : memberBlocks(members)),
     ...keyBlocks(cluster),
   ];
 }

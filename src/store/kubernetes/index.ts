@@ -2,6 +2,7 @@ import type { InputEvent, KubernetesEvent, LogRead } from "../../parse/events.ts
 import type { Step, Sufferer, SymptomFact } from "../../parse/kubernetes/facts.ts";
 import { NO_TIME } from "../../text/format.ts";
 import { detach } from "../../text/safe.ts";
+import { addAuditedWrite, newWriteHistory, type WriteHistory } from "../data/write-history.ts";
 import type { Moment } from "../process/runs.ts";
 import { addSymptom, type Burst } from "./bursts.ts";
 import { addCall, type Calls, type HeavyTimes } from "./calls.ts";
@@ -22,6 +23,8 @@ export interface ComponentLog {
 export interface Kubernetes {
   readonly components: ComponentLog[];
   readonly calls: Calls[];
+  /** From audit logs. */
+  readonly writes: WriteHistory;
   /** By program and source. */
   readonly logs: Map<string, LogRead>;
 }
@@ -30,7 +33,12 @@ const MAX_COMPONENTS = 40;
 const MAX_STEPS = 40;
 const MAX_LOGS = 1000;
 
-export const newKubernetes = (): Kubernetes => ({ components: [], calls: [], logs: new Map() });
+export const newKubernetes = (): Kubernetes => ({
+  components: [],
+  calls: [],
+  writes: newWriteHistory(),
+  logs: new Map(),
+});
 
 function noteLogs({ logs }: Kubernetes, event: InputEvent): void {
   for (const read of event.logs ?? []) {
@@ -71,8 +79,9 @@ export function reduceKubernetes(
   const { fact, atMs, line } = event;
   if (atMs === NO_TIME || (untilMs !== null && atMs > untilMs)) return;
   const counts = sinceMs === null || atMs >= sinceMs;
-  if (fact.kind === "call") {
-    if (counts) addCall(kubernetes.calls, fact, { atMs, line }, heavyTimes);
+  if (fact.kind === "call" || fact.kind === "write") {
+    if (counts && fact.write) addAuditedWrite(kubernetes.writes, atMs, { ...fact.write, writes: 1, bytes: 0 });
+    if (counts && fact.kind === "call") addCall(kubernetes.calls, fact, { atMs, line }, heavyTimes);
     return;
   }
   const log = logOf(kubernetes, event);

@@ -2,6 +2,7 @@ import type { Cluster } from "../../../diagnose/cluster.ts";
 import { hostAndPort, peerUrlOf } from "../../../diagnose/members/addresses.ts";
 import type { Subject } from "../../../diagnose/types.ts";
 import type { Settings } from "../../../parse/facts.ts";
+import type { Member } from "../../../store/selectors/members.ts";
 import { settingsOf } from "../../../store/selectors/settings.ts";
 import { parseVersion, type Version } from "../../version.ts";
 
@@ -53,12 +54,28 @@ function podIn(logs: string): Pod | null {
   return name ? { namespace, name, isStatic: uid ? !uid.includes("-") : null } : null;
 }
 
+/** What a data folder that was read says of its member, for where the log does not. */
+function storedSettings(member: Member | null | undefined): Settings {
+  const data = member?.data;
+  const peerUrls = data?.header?.members.find(({ id }) => id === data.id)?.peerUrls.join(",");
+  return {
+    ...(data && !data.isBackup && { "data-dir": data.path }),
+    ...(peerUrls && { "initial-advertise-peer-urls": peerUrls }),
+  };
+}
+
 /** `subject` is null for the cluster as a whole, for which its first member stands. */
 export function siteOf(cluster: Pick<Cluster, "members">, subject: Subject | null): Site {
   const { members } = cluster;
   const own = subject ? subject.member : members[0];
   const measuredFolder = own?.host?.latest?.sample.dataDir;
-  const settings: Settings = { ...(measuredFolder ? { "data-dir": measuredFolder } : {}), ...settingsOf(own) };
+  const settings: Settings = {
+    ...storedSettings(own),
+    ...(measuredFolder ? { "data-dir": measuredFolder } : {}),
+    ...settingsOf(own),
+  };
+  // A database names only the minor version, of which the latest release is assumed.
+  const storedVersion = own?.data?.header?.clusterVersion;
   const logs = (own?.streams ?? [])
     .map(({ ref }) => ref.key)
     .reverse()
@@ -68,7 +85,9 @@ export function siteOf(cluster: Pick<Cluster, "members">, subject: Subject | nul
     label: subject?.label ?? (members.length === 1 && own ? own.label : "a member"),
     name: own?.name ?? null,
     settings,
-    version: parseVersion(own?.version ?? members.find(({ version }) => version)?.version),
+    version: parseVersion(
+      own?.version ?? members.find(({ version }) => version)?.version ?? (storedVersion && `${storedVersion}.999`),
+    ),
     peerHost: peerUrl && hostAndPort(peerUrl)[0],
     pod: podIn(logs),
     unit: /:journal of (\S+)/.exec(logs)?.[1] ?? settings.unit ?? null,

@@ -1,0 +1,201 @@
+import { maxBy, sumBy } from "es-toolkit";
+import { damageInWords } from "../../diagnose/data/damage.ts";
+import { freeBytesOf } from "../../diagnose/data/filling.ts";
+import type { ClusterDiagnosis } from "../../diagnose/diagnose.ts";
+import { storedParts, totalBytesOf, writtenParts } from "../../store/data/breakdown.ts";
+import type { DataFolder } from "../../store/data/folders.ts";
+import { growthOf } from "../../store/data/growth.ts";
+import { type Writes, watchedMs, writesIn } from "../../store/data/writes.ts";
+import type { Member } from "../../store/selectors/members.ts";
+import type { State } from "../../store/state.ts";
+import { countOf, formatCount, formatRate } from "../../text/counts.ts";
+import { formatBytes, formatSpan, listInWords, percentOf } from "../../text/format.ts";
+import { keyInWords, prefixInWords } from "../../text/key-places.ts";
+import { clip } from "../../text/safe.ts";
+import {
+  accuracyInWords,
+  forecastInWords,
+  growthInWords,
+  soundDataInWords,
+  writerInWords,
+} from "../../wording/data.ts";
+import { type Block, bullets, section } from "../document.ts";
+
+const ROWS = 8;
+const LARGEST_KEYS = 5;
+const MAX_NAME_LENGTH = 120;
+
+const paragraph = (text: string): Block => ({ type: "paragraph", text });
+
+function sourceInWords(writes: Writes): string {
+  const { member, source, shares } = writes;
+  const bytes = sumBy(shares, (share) => share.bytes);
+  const total = `${countOf(
+    sumBy(shares, (share) => share.writes),
+    "write",
+  )}${bytes > 0 ? ` of ${formatBytes(bytes)} in all` : ""}`;
+  const span = formatSpan(watchedMs(writes));
+  if (source === "audit") return `The audit log has ${total} in ${span}. It does not give their sizes.`;
+  if (source === "wal") return `The WAL of ${member?.label} took ${total} in the ${span} that it was followed.`;
+  const { firstIndex = 0, lastIndex = 0 } = member?.data?.wal ?? {};
+  return `The WAL of ${member?.label} holds entries ${firstIndex} to ${lastIndex}, with ${total}. Entries carry no time.`;
+}
+
+function writerBlocks(writes: Writes | null): Block[] {
+  if (!writes) return [];
+  const parts = writtenParts(writes.shares);
+  const seconds = watchedMs(writes) / 1000;
+  const hasSizes = writes.source !== "audit";
+  const rows = parts
+    .slice(0, ROWS)
+    .map((part) => [
+      formatCount(part.writes),
+      ...(seconds > 0 ? [formatRate(part.writes / seconds)] : []),
+      ...(hasSizes ? [formatBytes(Math.round(part.bytes))] : []),
+      clip(writerInWords(part), MAX_NAME_LENGTH),
+      prefixInWords(part.prefix),
+      clip(part.hottestKey?.slice(part.prefix.length) ?? "", MAX_NAME_LENGTH),
+    ]);
+  const figures = ["writes", ...(seconds > 0 ? ["a second"] : []), ...(hasSizes ? ["bytes"] : [])];
+  const head = [...figures, hasSizes ? "likely writer" : "client", "resource", "hottest key"];
+  return [
+    paragraph(sourceInWords(writes)),
+    ...(rows.length > 0
+      ? [{ type: "table", head, rows, rightAligned: figures.map((_, index) => index) } as const]
+      : []),
+    ...(parts.some(({ writer, isEncrypted }) => isEncrypted && writer === null)
+      ? [
+          paragraph(
+            "Some values are encrypted at rest, so their keys are known and their writers are not. An audit log names those.",
+          ),
+        ]
+      : []),
+  ];
+}
+
+function storedBlocks(member: Member | undefined): Block[] {
+  const contents = member?.data?.contents;
+  if (!member || !contents) return [];
+  const { liveKeys, liveBytes, historyBytes, sizeBytes, revision, afterCompactAndDefragBytes, shares } = contents;
+  const { quotaBytes, label, data } = member;
+  const quota = quotaBytes ? `, ${percentOf(sizeBytes / quotaBytes)} of its ${formatBytes(quotaBytes)} quota` : "";
+  const sizes = (part: { liveBytes: number; historyBytes: number }): string[] =>
+    [totalBytesOf(part), part.liveBytes, part.historyBytes].map(formatBytes);
+  const parts = storedParts(shares).slice(0, ROWS);
+  const keys = shares.flatMap(({ key, ...share }) => (key === null ? [] : { key, ...share })).slice(0, LARGEST_KEYS);
+  const named = (part: Parameters<typeof writerInWords>[0]): string => clip(writerInWords(part), MAX_NAME_LENGTH);
+  const tables: Block[] = [
+    {
+      type: "table",
+      head: ["total", "live", "history", "keys", "last changed by", "resource"],
+      rows: parts.map((part) => [...sizes(part), formatCount(part.keys), named(part), prefixInWords(part.prefix)]),
+      rightAligned: [0, 1, 2, 3],
+    },
+    {
+      type: "table",
+      head: ["total", "live", "history", "largest keys"],
+      rows: keys.map((share) => [...sizes(share), clip(keyInWords(share.prefix, share.key), MAX_NAME_LENGTH)]),
+      rightAligned: [0, 1, 2],
+    },
+  ];
+  return [
+    paragraph(
+      `${data?.isBackup ? `The backup ${label}` : `The database of ${label}`} takes ${formatBytes(sizeBytes)}${quota}. ` +
+        `At revision ${revision} it holds ${accuracyInWords(contents)}${countOf(liveKeys, "key")} with ${formatBytes(liveBytes)} of live data, ` +
+        `${formatBytes(historyBytes)} of history and ${formatBytes(freeBytesOf(contents))} of free pages. ` +
+        `A compaction and a defragmentation would leave about ${formatBytes(afterCompactAndDefragBytes)}.`,
+    ),
+    ...(parts.length > 0 ? tables : []),
+  ];
+}
+
+function growthBlocks(members: readonly Member[], nowMs: number): Block[] {
+  const growing = members.flatMap((member) => {
+    const growth = growthOf(member, nowMs);
+    return growth && growth.bytesPerSecond > 0 ? { member, growth } : [];
+  });
+  const fastest = maxBy(growing, ({ growth }) => growth.bytesPerSecond);
+  if (!fastest) return [];
+  const { member, growth } = fastest;
+  const forecast = forecastInWords(growth);
+  return [
+    paragraph(
+      `Over the last ${formatSpan(Math.round(growth.overMs / 1000) * 1000)}, the database of ${member.label} changed by ${growthInWords(growth)}.` +
+        (forecast ? ` At that rate it is ${forecast}, unless a compaction frees pages first.` : ""),
+    ),
+  ];
+}
+
+function conditionInWords(data: DataFolder): string {
+  const [worst] = data.damage?.found ?? [];
+  return worst ? damageInWords(data, worst) : data.isRunning ? "running" : data.damage ? "sound" : "not checked";
+}
+
+/** Raft prefers the log whose last entry has the higher term, and then the longer one. */
+function furthestAhead(members: readonly Member[]): Block[] {
+  const read = members.flatMap(({ label, data }) => (data?.wal && data.damage ? { label, data, ...data.wal } : []));
+  read.sort((a, b) => b.lastTerm - a.lastTerm || b.lastIndex - a.lastIndex);
+  if (read.length < 2 || read.some(({ data }) => data.isRunning)) return [];
+  const sound = read.filter(({ data }) => data.damage?.found.every(({ kind }) => kind === "wal-torn-tail"));
+  const [best] = sound;
+  const ahead = sound.filter(({ lastTerm, lastIndex }) => lastTerm === best?.lastTerm && lastIndex === best.lastIndex);
+  const names = listInWords(ahead.map(({ label }) => label));
+  const verdict = !best
+    ? "Every one of these folders is damaged."
+    : `${sound.length < read.length ? "Of the sound folders, " : ""}${names} ${ahead.length > 1 ? "are equally far" : "is furthest"} ahead, at entry ${best.lastIndex} of term ${best.lastTerm}.`;
+  const rows = read.map(({ label, data, lastTerm, lastIndex, commitIndex }) => [
+    label,
+    ...[lastTerm, lastIndex, commitIndex, data.header?.appliedIndex ?? "?", data.contents?.revision ?? "?"].map(String),
+    conditionInWords(data),
+  ]);
+  const head = ["member", "term", "last entry", "committed", "applied", "revision", "folder"];
+  return section("Which member is furthest ahead", [
+    paragraph(`${verdict} If the cluster has to be rebuilt from one member, that loses least.`),
+    { type: "table", head, rows, rightAligned: [1, 2, 3, 4, 5] },
+  ]);
+}
+
+function folderNotes({ label, data }: Member): string[] {
+  if (!data) return [];
+  const { header, problem, wal, damage, isBackup } = data;
+  const members = (header?.members ?? []).map(
+    ({ id, name, isLearner }) => `${name ?? id}${isLearner ? " (a learner)" : ""}`,
+  );
+  return [
+    ...(problem ? [`The data folder of ${label}, ${data.path}, was not read: ${problem}.`] : []),
+    ...(damage && !wal && !isBackup
+      ? [`${data.path} has no WAL. If --wal-dir moves it, put a link to it at member/wal.`]
+      : []),
+    ...(damage && members.length > 0
+      ? [`${label} lists the member${members.length > 1 ? "s" : ""} ${listInWords(members)}.`]
+      : []),
+    ...(header?.alarms.length
+      ? [`${label} holds the alarm ${listInWords(header.alarms)}${isBackup ? ", which a restore brings back" : ""}.`]
+      : []),
+  ];
+}
+
+/** The opening of a report on data folders or a backup alone, in which nothing grave was found. */
+export function dataOnlyOpening({ members, incidents }: ClusterDiagnosis, prefix: string): Block[] {
+  const title = members.every(({ data }) => data?.isBackup)
+    ? "SOUND BACKUP"
+    : incidents.length > 0
+      ? "NO LASTING DAMAGE"
+      : "NO DAMAGE";
+  const sentences = incidents.length > 0 ? incidents.map(({ worst }) => worst.summary) : [soundDataInWords(members)];
+  return [{ type: "heading", level: 1, text: prefix + title, severity: "none" }, ...sentences.map(paragraph)];
+}
+
+/** Who writes, and what is stored. Nothing if neither a data folder nor an audit log was read. */
+export function dataBlocks(state: State, members: readonly Member[], nowMs: number): Block[] {
+  const walked = maxBy(
+    members.filter(({ data }) => data?.contents),
+    ({ data }) => Number(data?.contents?.accuracy !== "partial") * 2 ** 52 + (data?.contents?.revision ?? 0),
+  );
+  const writers = members.every(({ data }) => data?.isBackup) ? [] : writerBlocks(writesIn(state, members, null));
+  return [
+    ...furthestAhead(members),
+    ...section("Who writes", writers.length > 0 ? [...writers, ...growthBlocks(members, nowMs)] : []),
+    ...section("What is stored", [...storedBlocks(walked), ...bullets(members.slice(0, 7).flatMap(folderNotes))]),
+  ];
+}
