@@ -151,7 +151,10 @@ function groupOfFolder(
 ): Stream[] | undefined {
   const { ref, id, clusterId } = folder;
   if (folder.isBackup) return undefined;
-  if (ref.origin !== null) return groups.findLast((group) => group.some((stream) => stream.ref.key === ref.origin));
+  // The folder that a log names may by now be another member's.
+  const isOrigin = (stream: Stream): boolean =>
+    stream.ref.key === ref.origin && (id === null || (stream.id ?? id) === id);
+  if (ref.origin !== null) return groups.findLast((group) => group.some(isOrigin));
   // Two copies of one member's folder stay apart, so that neither hides the other.
   const folders = all.filter(({ isBackup }) => !isBackup);
   if (folders.find((other) => other.id === id && other.clusterId === clusterId) !== folder) return undefined;
