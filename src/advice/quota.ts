@@ -48,7 +48,7 @@ function listObjects({ prefix, namespace }: NonNullable<Filling["place"]>): Comm
   );
 }
 
-/** Kubernetes deletes with a transaction that the alarm refuses too, so a full database needs room before anything else. */
+/** Under the alarm a plain delete gets through, but one that waits for a finalizer or a pod's end is a write, and does not. */
 function makeRoomForLiveData({ place }: Filling, { flagPlace }: Deployment, isFull: boolean): NextStep[] {
   const raise = `raise --quota-backend-bytes in ${flagPlace}, and restart one member at a time.`;
   const what = place ? `the ${placeInWords(place)}` : "the keys";
@@ -119,8 +119,12 @@ export function quotaSteps(
   ];
   const bulk = filling?.stored?.bulk;
   if (filling && bulk === "live") {
+    const disarmAgain = {
+      ...disarm,
+      advice: on(one.deployment, "disarm the alarm once more, in case it came back meanwhile."),
+    };
     const [urgent, later] = makeRoomForLiveData(filling, deployment, isFull);
-    return [...first, urgent, isFull && disarm, later, compact(cluster), defragment(cluster)];
+    return [...first, urgent, isFull && disarm, later, compact(cluster), defragment(cluster), isFull && disarmAgain];
   }
   return [
     ...first,

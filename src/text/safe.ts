@@ -35,7 +35,7 @@ export function clip(text: string, maxLength: number): string {
 }
 
 const ASCII_FOR = new Map(
-  [..."─-│|┤|┼+╭.╮.╯'╰'…~·.←<→>↑^↓v≥>▰#▱-▲^▼v◆*●*○o✓+✗xµu▁_▂-▃-▄=▅+▆*▇%█#■=└|┘|┌|┐|━="].flatMap(
+  [..."─-│|┤|┼+╭.╮.╯'╰'…~·.←<→>↑^↓v≥>▰#▱-▲^▼v◆*●*○o✓+✗xµu▁_▂-▃-▄=▅+▆*▇%█#▓%░-■=└|┘|┌|┐|━="].flatMap(
     (glyph, index, pairs) => (index % 2 === 0 ? [[glyph, pairs[index + 1] ?? "?"] as const] : []),
   ),
 );

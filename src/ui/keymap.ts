@@ -6,7 +6,18 @@ import { headlineOf } from "./panes/now/headline.ts";
 import type { Copy, Cursor, Move } from "./scene/cursor.ts";
 import { currentFinding, didHarm, leadingFinding } from "./scene/leading.ts";
 import type { Scene } from "./scene/scene.ts";
-import { GROUPS, LEVELS, type Page, type Position, SORTS, TABS, type View, WINDOWS } from "./scene/view.ts";
+import {
+  GROUPS,
+  LEVELS,
+  type Page,
+  type Position,
+  SORTS,
+  STORED_SORTS,
+  TABS,
+  type View,
+  WINDOWS,
+  WRITE_SORTS,
+} from "./scene/view.ts";
 
 /** What a key acts on. */
 export interface Context {
@@ -55,6 +66,13 @@ const isOnList = (context: Context): boolean => !isOnPage(context) && PANES[cont
 const isOn = (context: Context, pane: string): boolean => !isOnPage(context) && context.focus === pane;
 const say = (notice: string): Outcome => ({ view: { notice } });
 const goTo = (tab: View["tab"], focus: string | null): Partial<View> => ({ pages: [], tab, focus });
+const isOnData = (context: Context): boolean => !isOnPage(context) && context.scene.view.tab === "Data";
+
+/** The database is walked only for someone who looks at it. */
+function show({ scene }: Context, tab: View["tab"], focus: string | null): Outcome {
+  const opensData = tab === "Data" && scene.view.tab !== "Data";
+  return { view: goTo(tab, focus), command: opensData ? { type: "data", insists: false } : undefined };
+}
 
 function after<Item>(items: readonly Item[], item: Item, step = 1): Item {
   const next = items[(Math.max(0, items.indexOf(item)) + step + items.length) % items.length];
@@ -84,7 +102,35 @@ function open(context: Context, page: Page): Outcome {
 
 function back({ scene: { view }, focus }: Context): Outcome {
   if (view.pages.length > 0) return { view: { pages: view.pages.slice(0, -1) } };
-  return { view: view.filters[focus] ? { filters: { ...view.filters, [focus]: "" } } : goTo("Now", null) };
+  if (view.filters[focus]) return { view: { filters: { ...view.filters, [focus]: "" } } };
+  const { prefix, namespace } = view.scope;
+  if (view.tab === "Data" && prefix !== undefined)
+    return { view: { scope: namespace === undefined ? {} : { prefix } } };
+  return { view: goTo("Now", null) };
+}
+
+function enter(context: Context): Outcome {
+  const { page, scope } = context.cursor?.item ?? {};
+  if (page) return open(context, page);
+  if (!scope) return {};
+  // The row stays chosen, for the way back.
+  const chosen = moveTo(context, context.cursor?.position ?? {});
+  return { view: { ...chosen, scope, ...(!isOnData(context) && goTo("Data", "writes")) } };
+}
+
+function sortNext(context: Context): Outcome {
+  const { view } = context.scene;
+  if (isOn(context, "stored")) return { view: { storedSort: after(STORED_SORTS, view.storedSort) } };
+  if (isOn(context, "writes") || isOn(context, "busiest"))
+    return { view: { writeSort: after(WRITE_SORTS, view.writeSort) } };
+  return { view: { ...goTo("Now", "keys"), sort: after(SORTS, view.sort) } };
+}
+
+function readData(context: Context): Outcome {
+  const { status } = context.scene.snapshot;
+  if (status.mode !== "live" || status.data === "off") return say("no data folder is being read; --data turns that on");
+  // Over ssh the key has a price, which the Data view states before it is pressed there.
+  return isOnData(context) ? { command: { type: "data", insists: true } } : show(context, "Data", null);
 }
 
 function replayOnly(context: Context, command: Command): Outcome {
@@ -128,7 +174,11 @@ export const KEYMAP: readonly Binding[] = [
     label: "Esc",
     brief: "esc",
     help: "Go back, or clear the filter.",
-    hint: (context) => (isOnPage(context) ? "back" : Boolean(context.scene.view.filters[context.focus]) && "clear"),
+    hint(context) {
+      const { filters, scope } = context.scene.view;
+      if (isOnPage(context)) return "back";
+      return filters[context.focus] ? "clear" : isOnData(context) && scope.prefix !== undefined && "up";
+    },
     act: back,
   },
   {
@@ -137,7 +187,7 @@ export const KEYMAP: readonly Binding[] = [
     brief: `1-${TABS.length}`,
     help: `The views: ${TABS.join(", ")}.`,
     hint: (context) => !isOnPage(context) && context.scene.size.width < 76 && "views",
-    act: (_context, key) => ({ view: goTo(TABS[Number(key) - 1] ?? "Now", null) }),
+    act: (context, key) => show(context, TABS[Number(key) - 1] ?? "Now", null),
   },
   {
     keys: [" "],
@@ -164,9 +214,32 @@ export const KEYMAP: readonly Binding[] = [
     keys: ["enter"],
     label: "Enter",
     brief: "enter",
-    help: "Open the selection: a key's requests, a request's steps, an incident, a member.",
-    hint: ({ cursor }) => cursor?.item?.page && "details",
-    act: (context) => (context.cursor?.item?.page ? open(context, context.cursor.item.page) : {}),
+    help: "Open the selection: a key's requests, a request's steps, an incident, a member, a resource's keys.",
+    hint: ({ cursor }) => (cursor?.item?.scope ? "go down" : cursor?.item?.page && "details"),
+    act: enter,
+  },
+  {
+    keys: ["s"],
+    label: "s",
+    help: "Sort the keys, the writes or what is stored by the next column.",
+    hint: (context) => ["keys", "busiest", "writes", "stored"].some((pane) => isOn(context, pane)) && "sort",
+    act: sortNext,
+  },
+  {
+    keys: ["d"],
+    label: "d",
+    help: "In the Data view, read the database again. Over ssh, start to follow the WAL.",
+    hint(context) {
+      const { status } = context.scene.snapshot;
+      const isOffered = isOnData(context) && status.mode === "live" && status.data !== "off";
+      return (
+        isOffered &&
+        (status.data === "on-request"
+          ? "follow the WAL"
+          : !context.scene.members.some(({ data }) => data?.ref.host || data?.isBackup) && "read again")
+      );
+    },
+    act: readData,
   },
   {
     keys: ["v"],
@@ -251,7 +324,7 @@ export const KEYMAP: readonly Binding[] = [
       !isOnPage(context) && context.focus !== "waiting" && PANES[nextStop(context, 1)?.pane ?? context.focus].title,
     act(context, key) {
       const stop = nextStop(context, key === "tab" ? 1 : -1);
-      return stop ? { view: goTo(stop.tab, stop.pane) } : {};
+      return stop ? show(context, stop.tab, stop.pane) : {};
     },
   },
   {
@@ -270,13 +343,6 @@ export const KEYMAP: readonly Binding[] = [
       const lines = context.cursor?.item?.lines?.() ?? [];
       return lines.length > 0 ? open(context, { kind: "lines", lines }) : say("no raw lines are kept for this");
     },
-  },
-  {
-    keys: ["s"],
-    label: "s",
-    help: `Sort keys by ${SORTS.join(", ")}.`,
-    hint: (context) => isOn(context, "keys") && "sort",
-    act: ({ scene: { view } }) => ({ view: { ...goTo("Now", "keys"), sort: after(SORTS, view.sort) } }),
   },
   {
     keys: ["r"],

@@ -1,6 +1,6 @@
 import { freeBytesOf } from "../diagnose/data/filling.ts";
-import type { Contents } from "../probes/data/reading.ts";
-import type { StoredPart, WrittenPart } from "../store/data/breakdown.ts";
+import type { Contents, Share } from "../probes/data/reading.ts";
+import type { WrittenPart } from "../store/data/breakdown.ts";
 import type { Growth } from "../store/data/growth.ts";
 import type { Member } from "../store/selectors/members.ts";
 import { countOf, formatCount } from "../text/counts.ts";
@@ -20,7 +20,7 @@ export function soundDataInWords(members: readonly Member[]): string {
 }
 
 /** Its name, or why there is none. */
-export function writerInWords({ writer, isEncrypted }: Pick<StoredPart, "writer" | "isEncrypted">): string {
+export function writerInWords({ writer, isEncrypted }: Pick<Share, "writer" | "isEncrypted">): string {
   return writer ?? (isEncrypted ? "unknown: encrypted" : "unknown");
 }
 

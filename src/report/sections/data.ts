@@ -1,16 +1,17 @@
-import { maxBy, sumBy } from "es-toolkit";
+import { compact, groupBy, maxBy, sumBy, uniq } from "es-toolkit";
 import { damageInWords } from "../../diagnose/data/damage.ts";
 import { freeBytesOf } from "../../diagnose/data/filling.ts";
 import type { ClusterDiagnosis } from "../../diagnose/diagnose.ts";
+import type { Share, StoredShare } from "../../probes/data/reading.ts";
 import { storedParts, totalBytesOf, writtenParts } from "../../store/data/breakdown.ts";
-import type { DataFolder } from "../../store/data/folders.ts";
+import { type DataFolder, storedVotersOf } from "../../store/data/folders.ts";
 import { growthOf } from "../../store/data/growth.ts";
 import { type Writes, watchedMs, writesIn } from "../../store/data/writes.ts";
 import type { Member } from "../../store/selectors/members.ts";
 import type { State } from "../../store/state.ts";
 import { countOf, formatCount, formatRate } from "../../text/counts.ts";
 import { formatBytes, formatSpan, listInWords, percentOf } from "../../text/format.ts";
-import { keyInWords, prefixInWords } from "../../text/key-places.ts";
+import { keyInWords, prefixInWords, resourceAt } from "../../text/key-places.ts";
 import { clip } from "../../text/safe.ts";
 import {
   accuracyInWords,
@@ -23,6 +24,8 @@ import { type Block, bullets, section } from "../document.ts";
 
 const ROWS = 8;
 const LARGEST_KEYS = 5;
+/** A key is listed if it has this share of all that is stored. */
+const LARGE_KEY_SHARE = 0.02;
 const MAX_NAME_LENGTH = 120;
 
 const paragraph = (text: string): Block => ({ type: "paragraph", text });
@@ -41,29 +44,53 @@ function sourceInWords(writes: Writes): string {
   return `The WAL of ${member?.label} holds entries ${firstIndex} to ${lastIndex}, with ${total}. Entries carry no time.`;
 }
 
+type Column<Row> = readonly [head: string, cell: (row: Row) => string];
+
+/** The figures are aligned to the right. A column that does not apply is given as false. Nothing, if there are no rows. */
+function table<Row>(
+  rows: readonly Row[],
+  figures: readonly (Column<Row> | false)[],
+  names: readonly (Column<Row> | false)[],
+): Block[] {
+  const columns = compact([...figures, ...names]);
+  const cells = rows.slice(0, ROWS).map((row) => columns.map(([, cell]) => clip(cell(row), MAX_NAME_LENGTH)));
+  const rightAligned = compact(figures).map((_, index) => index);
+  return rows.length > 0 ? [{ type: "table", head: columns.map(([head]) => head), rows: cells, rightAligned }] : [];
+}
+
+/** Outside Kubernetes it would say "unknown" in every row. */
+function writerColumn<Row extends Pick<Share, "writer" | "isEncrypted">>(
+  head: string,
+  rows: readonly Row[],
+): Column<Row> | false {
+  return rows.some(({ writer, isEncrypted }) => writer !== null || isEncrypted) && [head, writerInWords];
+}
+
+const resourceHead = (rows: readonly Pick<Share, "prefix">[]): string =>
+  rows.some(({ prefix }) => resourceAt(prefix)) ? "resource" : "prefix";
+
 function writerBlocks(writes: Writes | null): Block[] {
   if (!writes) return [];
   const parts = writtenParts(writes.shares);
   const seconds = watchedMs(writes) / 1000;
   const hasSizes = writes.source !== "audit";
-  const rows = parts
-    .slice(0, ROWS)
-    .map((part) => [
-      formatCount(part.writes),
-      ...(seconds > 0 ? [formatRate(part.writes / seconds)] : []),
-      ...(hasSizes ? [formatBytes(Math.round(part.bytes))] : []),
-      clip(writerInWords(part), MAX_NAME_LENGTH),
-      prefixInWords(part.prefix),
-      clip(part.hottestKey?.slice(part.prefix.length) ?? "", MAX_NAME_LENGTH),
-    ]);
-  const figures = ["writes", ...(seconds > 0 ? ["a second"] : []), ...(hasSizes ? ["bytes"] : [])];
-  const head = [...figures, hasSizes ? "likely writer" : "client", "resource", "hottest key"];
+  const isHidden = parts.some(({ writer, isEncrypted }) => isEncrypted && writer === null);
   return [
     paragraph(sourceInWords(writes)),
-    ...(rows.length > 0
-      ? [{ type: "table", head, rows, rightAligned: figures.map((_, index) => index) } as const]
-      : []),
-    ...(parts.some(({ writer, isEncrypted }) => isEncrypted && writer === null)
+    ...table(
+      parts,
+      [
+        ["writes", (part) => formatCount(part.writes)],
+        seconds > 0 && ["a second", (part) => formatRate(part.writes / seconds)],
+        hasSizes && ["bytes", (part) => formatBytes(Math.round(part.bytes))],
+      ],
+      [
+        writerColumn(hasSizes ? "likely writer" : "client", parts),
+        [resourceHead(parts), ({ prefix }) => resourceAt(prefix)?.plural ?? prefixInWords(prefix)],
+        ["hottest key", ({ prefix, hottestKey }) => hottestKey?.slice(prefix.length) ?? ""],
+      ],
+    ),
+    ...(isHidden
       ? [
           paragraph(
             "Some values are encrypted at rest, so their keys are known and their writers are not. An audit log names those.",
@@ -73,39 +100,40 @@ function writerBlocks(writes: Writes | null): Block[] {
   ];
 }
 
+const SIZES: readonly Column<Pick<StoredShare, "liveBytes" | "historyBytes">>[] = [
+  ["total", (part) => formatBytes(totalBytesOf(part))],
+  ["live", ({ liveBytes }) => formatBytes(liveBytes)],
+  ["history", ({ historyBytes }) => formatBytes(historyBytes)],
+];
+
 function storedBlocks(member: Member | undefined): Block[] {
   const contents = member?.data?.contents;
   if (!member || !contents) return [];
   const { liveKeys, liveBytes, historyBytes, sizeBytes, revision, afterCompactAndDefragBytes, shares } = contents;
   const { quotaBytes, label, data } = member;
   const quota = quotaBytes ? `, ${percentOf(sizeBytes / quotaBytes)} of its ${formatBytes(quotaBytes)} quota` : "";
-  const sizes = (part: { liveBytes: number; historyBytes: number }): string[] =>
-    [totalBytesOf(part), part.liveBytes, part.historyBytes].map(formatBytes);
-  const parts = storedParts(shares).slice(0, ROWS);
-  const keys = shares.flatMap(({ key, ...share }) => (key === null ? [] : { key, ...share })).slice(0, LARGEST_KEYS);
-  const named = (part: Parameters<typeof writerInWords>[0]): string => clip(writerInWords(part), MAX_NAME_LENGTH);
-  const tables: Block[] = [
-    {
-      type: "table",
-      head: ["total", "live", "history", "keys", "last changed by", "resource"],
-      rows: parts.map((part) => [...sizes(part), formatCount(part.keys), named(part), prefixInWords(part.prefix)]),
-      rightAligned: [0, 1, 2, 3],
-    },
-    {
-      type: "table",
-      head: ["total", "live", "history", "largest keys"],
-      rows: keys.map((share) => [...sizes(share), clip(keyInWords(share.prefix, share.key), MAX_NAME_LENGTH)]),
-      rightAligned: [0, 1, 2],
-    },
+  const parts = storedParts(shares);
+  const large = shares.filter(
+    (share) => share.key !== null && totalBytesOf(share) >= LARGE_KEY_SHARE * totalBytesOf(contents),
+  );
+  const sentences = [
+    `${data?.isBackup ? `The backup ${label}` : `The database of ${label}`} takes ${formatBytes(sizeBytes)}${quota}.`,
+    `At revision ${revision} it holds ${accuracyInWords(contents)}${countOf(liveKeys, "key")} with ${formatBytes(liveBytes)} of live data,`,
+    `${formatBytes(historyBytes)} of history and ${formatBytes(freeBytesOf(contents))} of free pages.`,
+    `A compaction and a defragmentation would leave about ${formatBytes(afterCompactAndDefragBytes)}.`,
   ];
   return [
-    paragraph(
-      `${data?.isBackup ? `The backup ${label}` : `The database of ${label}`} takes ${formatBytes(sizeBytes)}${quota}. ` +
-        `At revision ${revision} it holds ${accuracyInWords(contents)}${countOf(liveKeys, "key")} with ${formatBytes(liveBytes)} of live data, ` +
-        `${formatBytes(historyBytes)} of history and ${formatBytes(freeBytesOf(contents))} of free pages. ` +
-        `A compaction and a defragmentation would leave about ${formatBytes(afterCompactAndDefragBytes)}.`,
+    paragraph(sentences.join(" ")),
+    ...table(
+      parts,
+      [...SIZES, ["keys", ({ keys }) => formatCount(keys)]],
+      [
+        writerColumn("last changed by", parts),
+        [resourceHead(parts), ({ prefix }) => resourceAt(prefix)?.plural ?? prefixInWords(prefix)],
+      ],
     ),
-    ...(parts.length > 0 ? tables : []),
+    ...(large.length > 0 ? [paragraph("The largest keys:")] : []),
+    ...table(large.slice(0, LARGEST_KEYS), SIZES, [["key", ({ prefix, key }) => keyInWords(prefix, key ?? "")]]),
   ];
 }
 
@@ -148,30 +176,51 @@ function furthestAhead(members: readonly Member[]): Block[] {
     ...[lastTerm, lastIndex, commitIndex, data.header?.appliedIndex ?? "?", data.contents?.revision ?? "?"].map(String),
     conditionInWords(data),
   ]);
+  const unread = uniq(read.flatMap(({ data }) => storedVotersOf(data))).filter(
+    (id) => !read.some(({ data }) => data.id === id),
+  );
+  const caveat =
+    unread.length > 0
+      ? ` No folder was given for ${countOf(unread.length, "other voter")}, which may be further ahead.`
+      : "";
   const head = ["member", "term", "last entry", "committed", "applied", "revision", "folder"];
   return section("Which member is furthest ahead", [
-    paragraph(`${verdict} If the cluster has to be rebuilt from one member, that loses least.`),
+    paragraph(
+      `${verdict}${best ? " If the cluster has to be rebuilt from one member, that loses least." : ""}${caveat}`,
+    ),
     { type: "table", head, rows, rightAligned: [1, 2, 3, 4, 5] },
   ]);
 }
 
-function folderNotes({ label, data }: Member): string[] {
-  if (!data) return [];
-  const { header, problem, wal, damage, isBackup } = data;
-  const members = (header?.members ?? []).map(
+function membersInWords({ header }: DataFolder): string {
+  const names = (header?.members ?? []).map(
     ({ id, name, isLearner }) => `${name ?? id}${isLearner ? " (a learner)" : ""}`,
   );
+  return names.length > 1
+    ? `The members are ${listInWords(names.sort())}`
+    : names.map((name) => `The only member is ${name}`).join("");
+}
+
+function folderNotes(members: readonly Member[]): string[] {
+  const folders = members.flatMap(({ label, data }) => (data ? { label, data } : []));
+  const lists = groupBy(
+    folders.filter(({ data }) => data.damage && membersInWords(data)),
+    ({ data }) => membersInWords(data),
+  );
+  const isAgreed = Object.keys(lists).length === 1;
   return [
-    ...(problem ? [`The data folder of ${label}, ${data.path}, was not read: ${problem}.`] : []),
-    ...(damage && !wal && !isBackup
-      ? [`${data.path} has no WAL. If --wal-dir moves it, put a link to it at member/wal.`]
-      : []),
-    ...(damage && members.length > 0
-      ? [`${label} lists the member${members.length > 1 ? "s" : ""} ${listInWords(members)}.`]
-      : []),
-    ...(header?.alarms.length
-      ? [`${label} holds the alarm ${listInWords(header.alarms)}${isBackup ? ", which a restore brings back" : ""}.`]
-      : []),
+    ...Object.entries(lists).map(
+      ([list, alike]) =>
+        `${list}${isAgreed ? "" : `, by the database of ${listInWords(alike.map(({ label }) => label))}`}.`,
+    ),
+    ...folders.flatMap(({ label, data: { path, header, problem, wal, damage, isBackup } }) =>
+      compact([
+        problem && `The data folder of ${label}, ${path}, was not read: ${problem}.`,
+        damage && !wal && !isBackup && `${path} has no WAL. If --wal-dir moves it, put a link to it at member/wal.`,
+        header?.alarms.length &&
+          `${label} holds the alarm ${listInWords(header.alarms)}${isBackup ? ", which a restore brings back" : ""}.`,
+      ]),
+    ),
   ];
 }
 
@@ -196,6 +245,6 @@ export function dataBlocks(state: State, members: readonly Member[], nowMs: numb
   return [
     ...furthestAhead(members),
     ...section("Who writes", writers.length > 0 ? [...writers, ...growthBlocks(members, nowMs)] : []),
-    ...section("What is stored", [...storedBlocks(walked), ...bullets(members.slice(0, 7).flatMap(folderNotes))]),
+    ...section("What is stored", [...storedBlocks(walked), ...bullets(folderNotes(members))]),
   ];
 }

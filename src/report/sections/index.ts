@@ -233,7 +233,7 @@ export function reportBlocks(
           ),
         ]
       : clusterBlocks(sources, diagnosis);
-  const about = inputLines(state, diagnosis, caveats);
+  const about = isDataOnly(diagnosis.members) ? [] : inputLines(state, diagnosis, caveats);
   const read = logsInWords(state, shorten);
   if (told.every(isCalm)) return [...body, ...bullets(about), ...bullets(firstOf(read, 3), 1)];
   return [

@@ -39,7 +39,7 @@ function shareRows(wishes: readonly Rows[], height: number): number[] {
 export function place(scene: Scene, focus: PaneId, body: Size): Arrangement<Placed> {
   const { top, left, right } = panesOf(scene, scene.view.tab);
   const isBoxed = (id: PaneId): boolean =>
-    hasBoxes(scene.size) || (id === "status" && scene.size.height >= STATUS_BOX_FROM);
+    hasBoxes(scene.size) || ((id === "status" || id === "database") && scene.size.height >= STATUS_BOX_FROM);
   const wishOf = (id: PaneId, width: number): Rows => {
     const [least, good, most] = PANES[id].rows(scene, innerWidth(width, isBoxed(id)));
     const edges = frameRows(isBoxed(id));

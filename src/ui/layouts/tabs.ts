@@ -44,6 +44,10 @@ export function panesOf(scene: Scene, tab: Tab): Arrangement<PaneId> {
     }
     case "Incidents":
       return scene.incidents.length > 0 ? stacked("incidents", "preview") : stacked("incidents");
+    case "Data":
+      return scene.members.every(({ data }) => data?.isBackup)
+        ? stacked("database", "stored")
+        : stacked("database", "writes", "stored");
     case "Log":
       return hasOtherMessages(scene) ? stacked("log", "meaning", "messages") : stacked("log", "meaning");
   }

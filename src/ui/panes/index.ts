@@ -1,3 +1,6 @@
+import { databasePane } from "./data/DatabasePane.tsx";
+import { storedPane } from "./data/StoredPane.tsx";
+import { busiestPane, writesPane } from "./data/WritesPane.tsx";
 import { incidentsPane } from "./incidents/IncidentsPane.tsx";
 import { previewPane } from "./incidents/preview.ts";
 import { clientsPane } from "./load/ClientsPane.tsx";
@@ -21,7 +24,10 @@ import { waitingPane } from "./WaitingPane.tsx";
 export const PANES = {
   waiting: waitingPane,
   status: statusPane,
+  database: databasePane,
   raft: raftPane,
+  writes: writesPane,
+  stored: storedPane,
   members: membersPane,
   load: loadPane,
   log: logPane,
@@ -29,6 +35,7 @@ export const PANES = {
   startup: startupPane,
   keys: keysPane,
   latency: latencyPane,
+  busiest: busiestPane,
   leaders: leadersPane,
   controlPlane: controlPlanePane,
   incidents: incidentsPane,

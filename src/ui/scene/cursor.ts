@@ -1,5 +1,6 @@
 import { clamp } from "es-toolkit";
 import type { LineRef } from "../../parse/events.ts";
+import type { Scope } from "../../store/data/breakdown.ts";
 import { redact } from "../../text/redact.ts";
 import type { Page, Position } from "./view.ts";
 
@@ -8,6 +9,8 @@ export interface Item {
   readonly id: string;
   /** Where Enter leads. */
   readonly page?: Page;
+  /** In the Data view, the part that Enter goes down into. */
+  readonly scope?: Scope;
   /** What `l` shows. */
   readonly lines?: () => readonly LineRef[];
   /** What `y` copies, and what to call it. */

@@ -8,6 +8,7 @@ import { otherMessagesOf } from "../../diagnose/members/other-messages.ts";
 import type { Status } from "../../diagnose/status.ts";
 import type { Finding } from "../../diagnose/types.ts";
 import type { Snapshot } from "../../playback/session.ts";
+import { isDataOnly, type Writes, writesIn } from "../../store/data/writes.ts";
 import { type Run, wasServing } from "../../store/process/runs.ts";
 import type { Member } from "../../store/selectors/members.ts";
 import { lastLineMs } from "../../store/selectors/members.ts";
@@ -36,6 +37,7 @@ export interface Scene extends Present {
   readonly health: Status;
   /** Worked out only for the frames that show them. */
   readonly otherMessages: () => OtherMessage[];
+  readonly writes: () => Writes | null;
   readonly window: Window;
   /** The member whose start-up takes the place of the chart. */
   readonly starting: Member | undefined;
@@ -90,13 +92,17 @@ function calmNowMs({ status, diagnosis: { nowMs, members, findings }, state }: S
   const silentMs = nowMs - lastLineMs(members);
   const isCalm =
     silentMs > CALM_AFTER_MS && findings.every(({ endMs, ongoing }) => !ongoing && nowMs - endMs > CALM_AFTER_MS);
-  if (!isCalm || members.length === 0 || status.mode !== "live" || view.tab === "Load" || state.range.untilMs !== null)
+  const showsEachSample = view.tab === "Load" || view.tab === "Data";
+  if (!isCalm || members.length === 0 || status.mode !== "live" || showsEachSample || state.range.untilMs !== null)
     return null;
   return nowMs - ((silentMs - CALM_AFTER_MS) % (status.hasMetrics ? CALM_STEP_WITH_METRICS_MS : CALM_STEP_MS));
 }
 
-export function sceneOf(snapshot: Snapshot, view: View, size: Size, deadline: LeaseDeadline): Scene {
+export function sceneOf(snapshot: Snapshot, chosenView: View, size: Size, deadline: LeaseDeadline): Scene {
   const { diagnosis } = snapshot;
+  // With no log and no metrics, the first view has nothing to show.
+  const view: View =
+    chosenView.tab === "Now" && isDataOnly(diagnosis.members) ? { ...chosenView, tab: "Data" } : chosenView;
   const chosen = diagnosis.members.find(({ key }) => key === view.member);
   const members = chosen ? [chosen] : diagnosis.members;
   const { incidents, status: health } =
@@ -116,6 +122,7 @@ export function sceneOf(snapshot: Snapshot, view: View, size: Size, deadline: Le
     members,
     health,
     otherMessages: once(() => otherMessagesOf({ members, findings: diagnosis.findings })),
+    writes: once(() => writesIn(snapshot.state, members, window.name === "all" ? null : window)),
     incidents,
     findings: incidents.flatMap(({ occurrences }) => occurrences).sort((a, b) => a.startMs - b.startMs),
     window,

@@ -1,13 +1,18 @@
 import type { Finding } from "../../diagnose/types.ts";
 import type { LineRef } from "../../parse/events.ts";
+import type { Scope } from "../../store/data/breakdown.ts";
 import type { SlowRequest } from "../../store/requests/request.ts";
 import type { Period } from "../../store/selectors/windows.ts";
 
-export const TABS = ["Now", "Members", "Load", "Incidents", "Log"] as const;
+export const TABS = ["Now", "Members", "Load", "Incidents", "Log", "Data"] as const;
 export const LEVELS = ["all", "warnings", "errors"] as const;
 export const WINDOWS = ["1m", "5m", "15m", "1h", "all"] as const;
 export const SORTS = ["worst", "total", "count", "size"] as const;
 export const GROUPS = ["key", "resource", "namespace"] as const;
+export const WRITE_SORTS = ["bytes", "writes"] as const;
+export const STORED_SORTS = ["total", "live", "history", "keys"] as const;
+export type WriteSort = (typeof WRITE_SORTS)[number];
+export type StoredSort = (typeof STORED_SORTS)[number];
 export type Tab = (typeof TABS)[number];
 export type Level = (typeof LEVELS)[number];
 export type WindowName = (typeof WINDOWS)[number];
@@ -46,6 +51,10 @@ export interface View {
   readonly isTypingFilter: boolean;
   readonly sort: Sort;
   readonly group: Group;
+  /** How far the Data view has gone down. Both of its lists show the same part. */
+  readonly scope: Scope;
+  readonly writeSort: WriteSort;
+  readonly storedSort: StoredSort;
   readonly level: Level;
   readonly isLocalTime: boolean;
   /** The last is on screen. */
@@ -64,6 +73,9 @@ export const FIRST_VIEW: View = {
   isTypingFilter: false,
   sort: "worst",
   group: "key",
+  scope: {},
+  writeSort: "bytes",
+  storedSort: "total",
   level: "all",
   isLocalTime: false,
   pages: [],
