@@ -1,7 +1,7 @@
 import { PERIOD_GAP_MS } from "../store/requests/slow-periods.ts";
 import { SECOND_MS } from "../text/format.ts";
 import { CAUSES } from "./causes/index.ts";
-import { hurtClients, type Stall, stallOf } from "./causes/slowness/stall.ts";
+import { hurtClients, type Stall, stallOf, worstMs } from "./causes/slowness/stall.ts";
 import { type Cluster, groupByTime } from "./cluster.ts";
 import type { CauseKind } from "./types.ts";
 import { type Explanation, type Finding, findingOf, type MemberPeriod } from "./types.ts";
@@ -9,10 +9,15 @@ import { type Explanation, type Finding, findingOf, type MemberPeriod } from "./
 /** A recovered etcd logs nothing, so silence is the only sign that a stall is over. */
 export const STALL_OVER_AFTER_MS = 10 * SECOND_MS;
 
+/** Such a request is logged only where the warning threshold has been set to almost nothing. */
+export const FAST_REQUEST_MS = 10;
+
 /** Healthy clusters log the odd request of just over 100 ms, and the odd late heartbeat. */
 function isStray({ whole, members }: Stall): boolean {
   const isLone = members.every(({ period }) => period.counts.requests <= 1 && period.counts.measuredSlowSyncs <= 1);
-  return isLone && !hurtClients(whole);
+  const { requests, failed } = whole.counts;
+  const isOnlyFast = requests > 0 && failed === 0 && whole.signs.length === 0 && worstMs(whole) < FAST_REQUEST_MS;
+  return isOnlyFast || (isLone && !hurtClients(whole));
 }
 
 function explain(stall: Stall): [CauseKind, Explanation] | null {

@@ -51,6 +51,11 @@ export interface LogRead {
   lines: number;
 }
 
+/** What a program that is close to etcd complained of: one of its clients, or the script that starts it. */
+export type Complaint =
+  | { readonly from: "client"; readonly text: string; readonly target: string }
+  | { readonly from: "bitnami"; readonly text: string };
+
 /** What was read since the last such event. */
 export interface InputEvent {
   readonly type: "input";
@@ -59,6 +64,8 @@ export interface InputEvent {
   readonly notes: readonly string[];
   /** Other programs' logs, and those of etcd's that were found in a folder or an archive. */
   readonly logs?: readonly LogRead[];
+  /** The latest, in a file that has shown no line of etcd's. */
+  readonly complaint?: Complaint | null;
 }
 
 export interface InputCounts {

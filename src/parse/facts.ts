@@ -134,6 +134,8 @@ export interface MemberDetails {
   readonly quotaBytes?: number | null;
   readonly databaseBytes?: number | null;
   readonly databaseInUseBytes?: number | null;
+  /** As a start finds them: the index of the WAL's last entry, or of the last that the database has applied. */
+  readonly lastIndex?: { readonly of: "wal" | "database"; readonly index: number } | null;
   readonly settings?: Settings;
   /** A member's ID and its peer URL. */
   readonly peerUrl?: readonly [string, string];

@@ -104,6 +104,10 @@ export class FileParser implements ByteSink, LineHandler {
     this.split(NO_BYTES, true);
     this.finishLines();
     const { records } = this.state;
+    if (records.hasScriptFailed && records.writers.known.size > 0)
+      records.notes.add(
+        `After etcd's last line in ${this.file.name}, its start script said: ${records.complaint?.text}`,
+      );
     const toldNothing = records.writers.known.size === 0 && this.state.kubernetes.lastMs === NO_TIME;
     if (this.file.named && !this.file.program && toldNothing) records.notes.add(`${this.file.name} ${NO_ETCD_LINES}`);
     this.flushEvents(true);
@@ -216,6 +220,7 @@ export class FileParser implements ByteSink, LineHandler {
       counts: this.countsToReport(counts),
       notes: [...notes],
       logs: this.takeLogsRead(counts),
+      complaint: records.complaint,
     });
     notes.clear();
   }

@@ -1,7 +1,8 @@
 import type { LogFile } from "../sources/source.ts";
 import { plural } from "../text/format.ts";
 import { componentNamed } from "../text/kubernetes-components.ts";
-import { type GapEvent, type InputCounts, type LineEvent, noCounts } from "./events.ts";
+import { type Complaint, type GapEvent, type InputCounts, type LineEvent, noCounts } from "./events.ts";
+import { NO_FIELDS } from "./formats/json.ts";
 import { klogHeader } from "./formats/klog.ts";
 import type { LogRecord } from "./formats/record.ts";
 import type { KubernetesReader } from "./kubernetes/reader.ts";
@@ -11,8 +12,22 @@ import { type Reading, readMessage } from "./messages/index.ts";
 import { lineTime, newStreamClock } from "./time/line-time.ts";
 import { identityLabels } from "./wrappers/envelope.ts";
 import { type Found, type FoundRecord, findNextRecord, findRecord } from "./wrappers/find-record.ts";
-import { readHostLine, readSuppression, writerOnHost } from "./wrappers/host-lines.ts";
-import { holdsEtcdText, isClientRecord, provesEtcd, readBareLine } from "./wrappers/is-etcd-line.ts";
+import {
+  type HostLine,
+  isAnotherProgramsEntry,
+  namesEtcdsProcess,
+  readHostLine,
+  readSuppression,
+  writerOnHost,
+} from "./wrappers/host-lines.ts";
+import {
+  clientComplaintOf,
+  holdsEtcdText,
+  isClientRecord,
+  provesEtcd,
+  readBareLine,
+  startScriptLine,
+} from "./wrappers/is-etcd-line.ts";
 import { prefixWriter } from "./wrappers/prefix.ts";
 import type { Writer } from "./wrappers/stream-names.ts";
 import {
@@ -33,6 +48,13 @@ export interface RecordReaderState {
   /** The lines that follow a panic or a flag error are its stack or usage text. */
   inCrashText: boolean;
   sawOtherProgram: boolean;
+  /** The first unit that systemd's lines name, and whether another unit or program has written here too. */
+  unit: string | null;
+  isSharedLog: boolean;
+  complaint: Complaint | null;
+  /** Bitnami's start script has written here, and has logged a warning or an error since etcd's last line. */
+  sawStartScript: boolean;
+  hasScriptFailed: boolean;
 }
 
 export function newRecordReaderState(): RecordReaderState {
@@ -42,6 +64,23 @@ export function newRecordReaderState(): RecordReaderState {
     notes: new Set(),
     inCrashText: false,
     sawOtherProgram: false,
+    unit: null,
+    isSharedLog: false,
+    complaint: null,
+    sawStartScript: false,
+    hasScriptFailed: false,
+  };
+}
+
+/** A ring buffer, such as Talos keeps, or `tail -c` begins within a line. That is no more lost than the lines before it. */
+function opensMidLine({ number, text }: Line): boolean {
+  return number === 1 && text.endsWith("}") && !text.includes('"level"');
+}
+
+function startedByScript(reading: Reading): Reading {
+  return {
+    ...reading,
+    details: { ...reading.details, settings: { ...reading.details?.settings, starter: "bitnami" } },
   };
 }
 
@@ -92,9 +131,10 @@ export class RecordReader {
     const reading = readMessage(record);
     if (!reading.isKnown && isClientRecord(record)) {
       this.state.counts.clientLines++;
+      if (this.state.writers.known.size === 0) this.state.complaint = clientComplaintOf(record) ?? this.state.complaint;
       return false;
     }
-    const isStump = !record.intact && record.unit === "" && record.message === "" && !this.state.sawOtherProgram;
+    const isStump = !record.intact && record.unit === "" && record.fields === NO_FIELDS && !this.state.sawOtherProgram;
     if (!isKnownWriter && (!provesEtcd(record, reading.isKnown, name) || componentNamed(name))) {
       if (isStump) this.state.counts.damagedLines++;
       return isStump;
@@ -117,7 +157,7 @@ export class RecordReader {
       this.skip(line, text);
       return;
     }
-    if (this.readHostLine(line, text) || this.readSuppression(line, text)) return;
+    if (this.readStartScript(line, text) || this.readHostLine(line, text) || this.readSuppression(line, text)) return;
     const { prefix, record, claim } = readBareLine(text);
     const name = writerName(state.writers, prefix === "" ? "" : prefixWriter(prefix));
     const isKnownWriter = state.writers.known.has(name);
@@ -126,14 +166,14 @@ export class RecordReader {
     if (reading && (claim === "certain" || (reading.isKnown && (isKnownWriter || isAlone || namesEtcd(name))))) {
       this.accept(line, record, reading, prefix, name);
     } else if (state.inCrashText) return;
-    else if (holdsEtcdText(text)) state.counts.damagedLines++;
+    else if (holdsEtcdText(text) && !opensMidLine(line)) state.counts.damagedLines++;
     else this.skip(line, text);
   }
 
   /** systemd and the kernel tell how etcd's process ended. Their lines never make a member, and count as skipped. */
   private readHostLine(line: Line, text: string): boolean {
     const hostLine = readHostLine(text);
-    if (!hostLine) return false;
+    if (!hostLine || !this.isAboutEtcd(hostLine)) return false;
     this.state.inCrashText = false;
     this.skip(line, text);
     const writer = writerOnHost(this.state.writers, hostLine);
@@ -142,9 +182,32 @@ export class RecordReader {
     return true;
   }
 
+  /** The script's lines count as skipped. What it says last matters only if etcd logs nothing after it. */
+  private readStartScript(line: Line, text: string): boolean {
+    const said = startScriptLine(text);
+    if (!said) return false;
+    const { state } = this;
+    this.skip(line, text);
+    if (said.isTrouble || !state.hasScriptFailed) state.complaint = { from: "bitnami", text: said.text };
+    state.hasScriptFailed ||= said.isTrouble;
+    state.sawStartScript = true;
+    return true;
+  }
+
+  /** A unit of an unusual name is taken for etcd's only if it is the one unit in a journal of one program. */
+  private isAboutEtcd(hostLine: HostLine): boolean {
+    const { state } = this;
+    const { unit } = hostLine.record;
+    if (unit !== "kernel") {
+      state.unit ??= unit;
+      state.isSharedLog ||= state.unit !== unit;
+    }
+    return namesEtcdsProcess(hostLine) || (!state.isSharedLog && state.writers.known.size === 1);
+  }
+
   private readSuppression(line: Line, text: string): boolean {
     const suppression = readSuppression(text);
-    if (!suppression) return false;
+    if (!suppression || !this.isAboutEtcd(suppression)) return false;
     this.skip(line, text);
     const { record, prefix, count } = suppression;
     const writer = writerOnHost(this.state.writers, suppression);
@@ -156,7 +219,7 @@ export class RecordReader {
       host: stream.host,
       streamKey: stream.key,
       why: "lines-dropped",
-      message: `journald dropped ${plural(count, "line")} of ${record.text}; LogRateLimitIntervalSec=0 in the unit keeps them all.`,
+      message: `journald dropped ${plural(count, "line")} of ${record.unit}; LogRateLimitIntervalSec=0 in the unit keeps them all.`,
       fromMs: Math.min(toMs, clock.lastMs || toMs),
       toMs,
     });
@@ -168,15 +231,18 @@ export class RecordReader {
     this.kubernetes.readAmongOthers(line, text, state.writers.section);
     state.counts.skippedLines++;
     state.sawOtherProgram ||= text.trim() !== "";
+    state.isSharedLog ||= isAnotherProgramsEntry(text);
   }
 
   private accept(line: Line, record: LogRecord, reading: Reading, prefix: string, name: string): void {
     const { state } = this;
     const writer = state.writers.known.get(name) ?? addWriter(state.writers, name, this.file.stream);
     state.counts.etcdLines++;
-    if (!record.intact || reading.isMalformed) state.counts.damagedLines++;
+    if ((!record.intact && !opensMidLine(line)) || reading.isMalformed) state.counts.damagedLines++;
     state.inCrashText = reading.fact.kind === "fatal";
-    this.emitLine(line, record, reading, prefix, writer);
+    state.hasScriptFailed = false;
+    const isStartedByScript = state.sawStartScript && reading.fact.kind === "start";
+    this.emitLine(line, record, isStartedByScript ? startedByScript(reading) : reading, prefix, writer);
   }
 
   private emitLine(line: Line, record: LogRecord, reading: Reading, prefix: string, writer: Writer): void {

@@ -43,7 +43,7 @@ function withFact<Of extends Fact>(event: LineEvent, _fact: Of): LineEvent<Of> {
   return event as LineEvent<Of>;
 }
 
-function noteDetails(stream: Stream, run: Run, details: MemberDetails, atMs: number): void {
+function noteDetails(stream: Stream, run: Run, details: MemberDetails, { atMs, line }: LineEvent): void {
   if (details.id) {
     stream.id = details.id;
     run.sawId = true;
@@ -51,6 +51,7 @@ function noteDetails(stream: Stream, run: Run, details: MemberDetails, atMs: num
   stream.clusterId = details.clusterId ?? stream.clusterId;
   stream.quotaBytes = details.quotaBytes ?? stream.quotaBytes;
   Object.assign(run.settings, details.settings);
+  if (details.lastIndex) run.lastIndexes[details.lastIndex.of] = { index: details.lastIndex.index, line };
   if (details.peerUrl) notePeerUrl(stream.peers, ...details.peerUrl);
   if (details.name) run.name = clip(details.name, MAX_NAME_LENGTH);
   if (details.version) run.version = clip(details.version, MAX_NAME_LENGTH);
@@ -240,7 +241,7 @@ function reduceOwnLine(stream: Stream, event: LineEvent, counts: boolean, observ
       announce(stream, { event: "started" }, event, observer);
     }
   }
-  if (event.details) noteDetails(stream, run, event.details, atMs);
+  if (event.details) noteDetails(stream, run, event.details, event);
   if (event.sampledAs !== null && event.fact.kind !== "signal" && counts && atMs !== NO_TIME)
     noteSampling(stream.slowness, event.sampledAs, atMs);
   const what = reduceFact(stream, run, event, counts, observer);
@@ -248,7 +249,9 @@ function reduceOwnLine(stream: Stream, event: LineEvent, counts: boolean, observ
   if (event.fact.kind !== "request") noteWarning(stream, run, event, counts);
 }
 
-function reduceInput({ input, notes }: State, event: InputEvent): void {
+function reduceInput(state: State, event: InputEvent): void {
+  const { input, notes } = state;
+  state.complaint = event.complaint ?? state.complaint;
   for (const name of Object.keys(input) as (keyof typeof input)[]) input[name] += event.counts[name];
   for (const note of event.notes) if (notes.length < MAX_NOTES && !notes.includes(note)) notes.push(note);
 }

@@ -1,4 +1,4 @@
-import type { LineEvent } from "../parse/events.ts";
+import type { Complaint, LineEvent } from "../parse/events.ts";
 import { type InputCounts, noCounts } from "../parse/events.ts";
 import type { StreamRef } from "../sources/source.ts";
 import { NO_TIME } from "../text/format.ts";
@@ -69,6 +69,8 @@ export interface State {
   readonly kubernetes: Kubernetes;
   readonly input: InputCounts;
   readonly notes: string[];
+  /** The latest, to tell a user who gave that program's log in place of etcd's. */
+  complaint: Complaint | null;
   readonly gaps: Gap[];
   /** The time of the latest tick. */
   tickMs: number;
@@ -86,6 +88,7 @@ export function newState(range: TimeRange = ALL_TIME, { keepsHistory = true } = 
     kubernetes: newKubernetes(),
     input: noCounts(),
     notes: [],
+    complaint: null,
     gaps: [],
     tickMs: NO_TIME,
     isPastUntil: false,

@@ -3,6 +3,7 @@ const ROOT = /^\/(?:registry|kubernetes\.io|openshift\.io)\//;
 /** Storage names that differ from what kubectl calls the resource. */
 const RESOURCE_NAMES: ReadonlyMap<string, string> = new Map([
   ["minions", "nodes"],
+  ["ingress", "ingresses"],
   ["controllers", "replicationcontrollers"],
   ["services/specs", "services"],
   ["services/endpoints", "endpoints"],

@@ -1,11 +1,12 @@
+import { execFileSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
 import { diagnose } from "../../src/diagnose/diagnose.ts";
 import { FileParser } from "../../src/parse/file-parser.ts";
-import { localHostFiles } from "../../src/probes/host/files.ts";
+import { localHostFiles, remoteHostFiles } from "../../src/probes/host/files.ts";
 import { pairUp } from "../../src/probes/host/find-etcd.ts";
 import { reduce } from "../../src/store/reducer.ts";
 import { hostNotes, latestOf } from "../../src/store/selectors/metrics.ts";
-import { readFixture } from "../helpers/files.ts";
+import { readFixture, tempFolder, writeFile } from "../helpers/files.ts";
 import { logOf, msAt, running, SELF, slowFsync, slowRead } from "../helpers/lines.ts";
 import { banner, ETCD, FakeHost, IN_POD } from "./fake-host.ts";
 
@@ -332,4 +333,45 @@ test.for([
     await host.until(host.second + 2);
   }
   expect((await host.until(host.second)).incidents.map(({ reason }) => reason)).toEqual(reasons);
+});
+
+describe("limits and pressure are etcd's own", () => {
+  const IN_SLICE = (host) => {
+    host.processes.get(ETCD).cgroup = "0::/etcd.service/inner\n";
+  };
+
+  test("another cgroup's wait for memory does not overrule a slow disk", async () => {
+    const quiet = (host) => host.write("/sys/fs/cgroup/etcd.service/memory.pressure", "some avg10=0.00 total=5\n");
+    expect(await stallWith({ ...SLOW_DISK, memoryPressure: 1800 }, quiet)).toMatchObject({ cause: "slow-disk" });
+  });
+
+  test("a CPU limit on a parent cgroup is seen", async () => {
+    expect(await stallWith({ throttled: 1500 }, IN_SLICE)).toMatchObject({ reason: "cpu-throttled" });
+  });
+
+  test("a memory limit on a parent cgroup is read", async () => {
+    const host = new FakeHost();
+    IN_SLICE(host);
+    host.edit = (path, text) => (path.endsWith("memory.max") ? "320000\n" : text);
+    expect((await host.until(60)).verdict).toMatchObject({ reason: "out-of-memory" });
+  });
+
+  test("a disk that is only trimming is not hung", async () => {
+    const host = new FakeHost();
+    host.counters.inFlight = 4;
+    host.edit = (path, text) =>
+      path === "/proc/diskstats" ? text.replace(/ 0( 0 0 0 0 0\n)/, ` ${host.second}$1`) : text;
+    expect((await host.until(70, { writes: 0, writeMs: 0, writeBytes: 0 })).incidents).toEqual([]);
+  });
+
+  test("a writer is named though etcd is charged with more than its disk received", async () => {
+    const rises = { ...SLOW_DISK, writeBytes: 100e6, 900: { writeBytes: 80e6 }, [ETCD]: { writeBytes: 70e6 } };
+    expect((await stallWith(rises, withDd())).culprits).toMatchObject([{ name: "dd" }]);
+  });
+
+  test("over ssh, a file whose path holds colons is read", async () => {
+    const path = writeFile(`${tempFolder()}/a.slice:cri-containerd:ab12/cpu.stat`, "throttled_usec: 7\n");
+    const shell = { run: async (script) => ({ output: execFileSync("sh", ["-c", script]) }) };
+    expect(await remoteHostFiles(shell).read([path])).toEqual(["throttled_usec: 7\n"]);
+  });
 });

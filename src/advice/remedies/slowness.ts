@@ -56,7 +56,7 @@ function findTheClient(cluster: Cluster, { isKubernetes, address, culprit }: Ask
 }
 
 const THIN_OUT = change(
-  "Delete the objects of this kind that are no longer needed. The apiserver counts them about once a minute, and no client is at fault.",
+  "Delete the objects of this kind that are no longer needed. The apiserver itself counts them about once a minute and reads them all for its cache, so no client is at fault.",
 );
 
 function pageLists(cluster: Cluster, asker: Asker): NextStep[] {

@@ -5,7 +5,7 @@ import { type Interval, subjectOf } from "../cluster.ts";
 import type { Remedy } from "../remedies/remedy.ts";
 import type { Culprit } from "../types.ts";
 import { cpuCulprits, culpritsInWords, diskCulprits, isDiskShared, memoryCulprits } from "./culprits.ts";
-import { type HostView, meanOf, type Shortage } from "./shortage.ts";
+import { etcdsMemoryPressure, type HostView, meanOf, type Shortage } from "./shortage.ts";
 
 /** What the host's figures add to the story of a stall. */
 export interface HostAccount {
@@ -20,7 +20,7 @@ export interface Scene {
   readonly stall: Interval;
 }
 
-const shareOf = ({ telling }: HostView, name: "cpuWaitShare" | "throttledShare" | "stealShare" | "memoryPressure") =>
+const shareOf = ({ telling }: HostView, name: "cpuWaitShare" | "throttledShare" | "stealShare") =>
   formatPercent(Math.min(1, meanOf(telling, (sample) => sample[name]) ?? 0));
 
 /** A later freeze is another stall's. */
@@ -68,9 +68,11 @@ export const SHORTAGES: Readonly<Record<Exclude<Shortage, "disk">, (scene: Scene
     const culprits = memoryCulprits(view);
     const faults = Math.round(meanOf(view.telling, (sample) => sample.majorFaultsPerSecond) ?? 0);
     const limitBytes = view.telling[0]?.sample.memoryLimitBytes;
+    const waitShare = Math.min(1, meanOf(view.telling, etcdsMemoryPressure) ?? 0);
+    const who = view.telling[0]?.sample.ownMemoryPressure === null ? "tasks on its host" : "it";
     const sign =
-      (meanOf(view.telling, (sample) => sample.memoryPressure) ?? 0) >= 0.1
-        ? `tasks on its host waited for memory ${shareOf(view, "memoryPressure")} of the time`
+      waitShare >= 0.1
+        ? `${who} waited for memory ${formatPercent(waitShare)} of the time`
         : `it had to read ${faults} pages a second back into memory`;
     return {
       words: sign + culpritsInWords(culprits),

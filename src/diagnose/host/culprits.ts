@@ -5,7 +5,7 @@ import { samplesIn } from "../../store/selectors/metrics.ts";
 import { formatByteRate, formatBytes, listInWords, SECOND_MS } from "../../text/format.ts";
 import type { Interval } from "../cluster.ts";
 import type { Culprit } from "../types.ts";
-import { type HostSamples, type HostView, meanOf } from "./shortage.ts";
+import { FULL_MEMORY_SHARE, type HostSamples, type HostView, meanOf } from "./shortage.ts";
 
 /** Of the resource that was short. */
 const MIN_SHARE = 0.2;
@@ -62,7 +62,7 @@ export function cpuCulprits({ telling }: HostView): Culprit[] {
 export function memoryCulprits({ telling }: HostView): Culprit[] {
   const hostBytes = telling[0]?.sample.hostMemoryBytes ?? 0;
   // With memory to spare on the host, it is etcd's own limit that presses.
-  if ((meanOf(telling, (sample) => sample.hostMemoryShare) ?? 0) < 0.8) return [];
+  if ((meanOf(telling, (sample) => sample.hostMemoryShare) ?? 0) < FULL_MEMORY_SHARE) return [];
   return usersOf(telling, (use) => use.memoryBytes, hostBytes * secondsOf(telling)).map(({ use }) =>
     culpritOf(
       { ...use, isOfChildren: false },
@@ -71,9 +71,18 @@ export function memoryCulprits({ telling }: HostView): Culprit[] {
   );
 }
 
-/** What went to and from the disk that etcd did not write. A file system's journal about doubles etcd's own writes. */
-function othersTraffic({ disk, writeBytesPerSecond }: HostSample): number | null {
-  return disk && Math.max(0, disk.writeBytesPerSecond + disk.readBytesPerSecond - 2 * (writeBytesPerSecond ?? 0));
+/**
+ * What went to and from the disk that etcd did not write. A file system's journal may double etcd's own writes. But etcd
+ * rewrites the same pages, and so has been measured to be charged with up to four times what its disk received. Where
+ * other processes are seen to use the disk, their own figures therefore count, as far as the disk had room for them.
+ */
+function othersTraffic({ disk, writeBytesPerSecond, processes }: HostSample): number | null {
+  if (!disk) return null;
+  const [whole, own] = [disk.writeBytesPerSecond + disk.readBytesPerSecond, writeBytesPerSecond ?? 0];
+  const seen = sumBy(processes, (use) =>
+    use.mayShareDisk ? (use.writeBytesPerSecond ?? 0) + (use.readBytesPerSecond ?? 0) : 0,
+  );
+  return Math.max(0, whole - 2 * own, Math.min(seen, whole - own / 4));
 }
 
 /** Null if the disk was not measured. */

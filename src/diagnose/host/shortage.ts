@@ -34,6 +34,20 @@ export function meanOf(samples: HostSamples, pick: Getter): number | null {
   return lengthMs(known) > 0 ? total / lengthMs(known) : null;
 }
 
+/** With more memory than this in use, a wait for memory anywhere on the host is likely to be etcd's too. */
+export const FULL_MEMORY_SHARE = 0.8;
+
+/** The host's figure also counts a task that is only at its own limit, so it stands for etcd's only if more points that way. */
+export function etcdsMemoryPressure(sample: HostSample): number | null {
+  const { ownMemoryPressure, memoryPressure, hostMemoryShare, majorFaultsPerSecond, memoryBytes, memoryLimitBytes } =
+    sample;
+  const isEtcdShort =
+    (hostMemoryShare ?? 0) >= FULL_MEMORY_SHARE ||
+    (majorFaultsPerSecond ?? 0) >= SHORT.majorFaultsPerSecond / 10 ||
+    (memoryLimitBytes !== null && (memoryBytes ?? 0) >= FULL_MEMORY_SHARE * memoryLimitBytes);
+  return ownMemoryPressure ?? (isEtcdShort ? memoryPressure : 0);
+}
+
 /** Null if no figures were taken during the stall. */
 export function hostViewOf(member: Member, stall: Interval): HostView | null {
   const overlapMs = ({ atMs, sample }: HostSamples[number]): number =>
@@ -64,7 +78,7 @@ export function hostViewOf(member: Member, stall: Interval): HostView | null {
   // Throttled time counts as run-queue wait too, and a lack of memory keeps the disk busy.
   return (
     short("cpu-throttled", (sample) => sample.throttledShare, SHORT.throttledShare) ??
-    short("memory-pressure", (sample) => sample.memoryPressure, SHORT.memoryPressure) ??
+    short("memory-pressure", etcdsMemoryPressure, SHORT.memoryPressure) ??
     slowDisk(VERY_SLOW_DISK_MS) ??
     short("cpu-steal", (sample) => sample.stealShare, SHORT.stealShare) ??
     short("cpu-starved", (sample) => sample.cpuWaitShare, SHORT.cpuWaitShare) ??

@@ -42,7 +42,7 @@ function unloggedErrors(cluster: Cluster, group: Group, nowMs: number): Finding 
     startMs: group[0].firstMs,
     endMs: lastMsOf(group),
     ongoing: nowMs - lastMsOf(group) < QUIET_MS,
-    summary: `etcd answered Kubernetes with "${error}" (${plural(countOf(group), "line")}), and the etcd logs that were read do not say why.`,
+    summary: `etcd answered Kubernetes with ${plural(countOf(group), "error")}, the first "${error}", and the etcd logs that were read do not say why.`,
     evidence: [group[0].line],
     remedy: { for: "unlogged-errors" },
   });

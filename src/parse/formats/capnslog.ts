@@ -1,7 +1,7 @@
 import { parseTimestamp } from "../time/timestamp.ts";
 import { bareRecord, type LogRecord } from "./record.ts";
 
-const CAPNSLOG = /^(\S+) (\S+)\s+(?:\[\S+\]\s+)?([CEWNIDT])\s+\|\s+(?:([\w./-]+):\s+)?/;
+const CAPNSLOG = /^(\S+) (\S+)\s+(?:\[\S+\]\s+)?([CEWNIDT])\s+\\?\|\s+(?:([\w./-]+):\s+)?/;
 const CAPNSLOG_LEVELS: Readonly<Record<string, string>> = { C: "fatal", E: "error", W: "warn", D: "debug", T: "debug" };
 const RAFT = /^raft(\S+) (\S+)\s+(?:([A-Z]+):\s+)?/;
 

@@ -48,6 +48,10 @@ export class Fields {
     readonly intact: boolean,
   ) {}
 
+  with(name: string, value: string): Fields {
+    return new Fields({ ...this.values, [name]: value }, this.json, this.intact);
+  }
+
   has(name: string): boolean {
     return this.values[name] !== undefined;
   }
@@ -111,6 +115,18 @@ export function salvageFields(text: string, from: number, start = from): Fields 
     separator = after;
   }
   return new Fields(values, text.slice(start, end), separator === "}");
+}
+
+/** Adds the string at which the damage begins, as far as it goes, if it has this name. Half a number would mislead. */
+export function withCutField(fields: Fields, json: string, name: string): Fields {
+  const opening = `"${name}":"`;
+  if (!json.startsWith(opening, fields.json.length)) return fields;
+  const from = fields.json.length + opening.length;
+  const quote = findClosingQuote(json, from);
+  const isWhole = quote >= 0 && !/\w/.test(json[quote + 1] ?? "");
+  // less marks the cut with ">". A quote that lost its backslash does not end the text.
+  const text = isWhole ? json.slice(from, quote) : `${json.slice(from).replace(/>$/, "")}…`;
+  return fields.with(name, unescapeJson(text));
 }
 
 /** The object that opens at `brace`. */

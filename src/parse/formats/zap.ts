@@ -1,5 +1,5 @@
 import { hasZone, parseEpoch, parseTimestamp } from "../time/timestamp.ts";
-import { type Fields, NO_FIELDS, readFields } from "./json.ts";
+import { type Fields, NO_FIELDS, readFields, withCutField } from "./json.ts";
 import type { LogRecord } from "./record.ts";
 
 const CONSOLE = /^(\S+)\s+([a-zA-Z]+)\s+(?:([\w.-]+)\s+)?(\S+\.go:\d+)\s+/;
@@ -9,19 +9,32 @@ export function zapRecord(text: string, fields: Fields, intact: boolean): LogRec
   const unit = fields.text("caller");
   const message = fields.text("msg") ?? (unit?.includes(".go:") ? fields.text("message") : null);
   if (message === null || message.startsWith('{"')) return null;
+  return { format: "zap", text, ...headOf(fields), message: message.trimEnd(), fields, intact };
+}
+
+function headOf(fields: Fields): Pick<LogRecord, "timeMs" | "isZoned" | "level" | "unit"> {
   const time = fields.text("ts") ?? fields.text("time") ?? "";
   const isIso = time[4] === "-";
   return {
-    format: "zap",
-    text,
     timeMs: isIso ? parseTimestamp(time) : parseEpoch(Number(time)),
     isZoned: !isIso || hasZone(time),
     level: fields.text("level") ?? "",
-    unit: unit ?? "",
-    message: message.trimEnd(),
-    fields,
-    intact,
+    unit: fields.text("caller") ?? "",
   };
+}
+
+/** What is shown for a warning or worse whose words are lost. */
+const LOST_MESSAGE = "(a line that was cut before its message)";
+
+/**
+ * An entry that was cut before the end of its message. Its level still tells how grave it was. The start of a message
+ * below a warning is dropped, as raft's rows would read half a term or half an ID from it.
+ */
+export function zapStump(text: string, fields: Fields): LogRecord {
+  const head = headOf(fields);
+  const isGrave = /^(?:warn|error|d?panic|fatal)$/.test(head.level);
+  const message = isGrave ? (withCutField(fields, text, "msg").text("msg") ?? LOST_MESSAGE) : "";
+  return { format: "zap", text, ...head, message, fields: NO_FIELDS, intact: false };
 }
 
 export function consoleRecord(text: string): LogRecord | null {

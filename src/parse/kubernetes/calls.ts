@@ -32,7 +32,7 @@ export function readTrace(text: string): CallFact | null {
   const target = targetOf(TRACE_URL.exec(text)?.[1] ?? "");
   const durationMs = Number(/\(total time: (\d{1,9})ms\)/.exec(text)?.[1]);
   if (!target || !(durationMs >= MIN_CALL_MS)) return null;
-  const isWrite = !text.includes(']: "List" ');
+  const isWrite = !/\]: \\?"List\\?" /.test(text);
   // A list with a name is a watcher's first read of one object.
   if (!isWrite && /,name:[^,]/.test(text)) return null;
   const agent = kept(TRACE_AGENT.exec(text)?.[1]);

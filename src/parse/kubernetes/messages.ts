@@ -113,7 +113,7 @@ export const KUBERNETES_ROWS: readonly KubernetesRow[] = [
     example: "successfully acquired lease kube-system/kube-scheduler",
   },
   {
-    cue: "error retrieving (?:resource|lease) lock|failed to update (?:lock|lease optimistically)",
+    cue: "error retrieving (?:resource|lease) lock|failed to update (?:lock|lease)",
     writer: leaseHolder,
     fact: (text) =>
       etcdError(text) ?? (/deadline exceeded|Timeout exceeded/.test(text) ? symptom("request-timeouts") : null),
@@ -139,7 +139,7 @@ export const KUBERNETES_ROWS: readonly KubernetesRow[] = [
     example: '"Post-timeout activity" timeElapsed="45µs" method="PUT" path="/api/v1/nodes/cp1" result=null',
   },
   {
-    cue: String.raw`Trace\[\d+\]: "(?:List|Create|Update|Patch)" `,
+    cue: String.raw`Trace\[\d+\]: \\?"(?:List|Create|Update|Patch)\\?" `,
     writer: APISERVER,
     fact: readTrace,
     example:

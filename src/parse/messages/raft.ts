@@ -143,7 +143,10 @@ export const raftRows: readonly MessageRow[] = [
     meaning: "Raft is starting with these voters.",
     examples: ["newRaft a1 [peers: [a1,b2], term: 4]"],
     fact: (_, [, , ids = ""]) => ({ kind: "voters", ids: ids.split(",").filter(Boolean) }),
-    details: (_, [, id]) => ({ id }),
+    details: ({ message }, [, id]) => {
+      const index = /lastindex: (\d+),/.exec(message)?.[1];
+      return { id, lastIndex: index ? { of: "wal", index: Number(index) } : null };
+    },
   },
   {
     messages: [

@@ -59,6 +59,11 @@ export const storageRows: readonly MessageRow[] = [
     details: databaseSize,
   },
   {
+    messages: ["restore consistentIndex"],
+    meaning: "The database has applied raft's entries up to this index, and they are not applied again.",
+    details: ({ fields }) => ({ lastIndex: { of: "database", index: fields.number("index") ?? 0 } }),
+  },
+  {
     messages: ["enabled backend quota", "enabled backend quota with default value"],
     meaning: "The limit on the database's size.",
     details: ({ fields }) => ({ quotaBytes: fields.number("quota-size-bytes") }),

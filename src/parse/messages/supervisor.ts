@@ -3,25 +3,12 @@ import type { LogRecord } from "../formats/record.ts";
 import type { Groups, MessageRow } from "./row.ts";
 import { OTHER, quoted } from "./row.ts";
 
-const UNITS = ["etcd", "k", "rke"];
-
-/** A pattern is found by its first word, which for `k3s` and `k0scontroller` is `k`. */
-function unitPatterns(rest: string): RegExp[] {
-  return UNITS.map((word) => new RegExp(String.raw`^${word}(?![A-Za-z])[\w@.-]{0,60}\.service: ${rest}`));
-}
-
-const unitExamples = (rest: string): string[] =>
-  ["etcd", "k3s", "rke2-server"].map((unit) => `${unit}.service: ${rest}`);
-
-const unitOf = ({ message }: LogRecord): MemberDetails => ({
-  settings: { unit: quoted(message.slice(0, message.indexOf(".service"))) },
-});
+const unitOf = ({ unit }: LogRecord): MemberDetails => ({ settings: { unit: quoted(unit.replace(/\.service$/, "")) } });
 
 const OUT_OF_MEMORY: Fact = { kind: "stop", how: "out-of-memory", signal: null };
 
-function exitOf({ message }: LogRecord, [, code, status = "", name = ""]: Groups): Fact {
-  if (code === "exited")
-    return status === "0" ? OTHER : { kind: "exit", unit: quoted(message.slice(0, message.indexOf(":"))), status };
+function exitOf({ unit }: LogRecord, [, code, status = "", name = ""]: Groups): Fact {
+  if (code === "exited") return status === "0" ? OTHER : { kind: "exit", unit: quoted(unit), status };
   if (name === "KILL") return { kind: "stop", how: "killed", signal: null };
   if (name === "TERM" || name === "INT") return { kind: "stop", how: "signal", signal: `SIG${name}` };
   return { kind: "fatal", how: "panic", error: `ended by SIG${name}`, isAtStart: false };
@@ -30,16 +17,18 @@ function exitOf({ message }: LogRecord, [, code, status = "", name = ""]: Groups
 /** What systemd and the kernel say of etcd's process, where the input has their lines. */
 export const supervisorRows: readonly MessageRow[] = [
   {
-    patterns: unitPatterns(String.raw`[Mm]ain process exited, code=(\w+), status=(\d{1,3})(?:/(\w{1,20}))?`),
+    patterns: ["Main", "main"].map(
+      (word) => new RegExp(String.raw`^${word} process exited, code=(\w+), status=(\d{1,3})(?:/(\w{1,20}))?`),
+    ),
     meaning: "systemd saw etcd's process end.",
-    examples: unitExamples("Main process exited, code=exited, status=1/FAILURE"),
+    examples: ["Main", "main"].map((word) => `${word} process exited, code=exited, status=1/FAILURE`),
     fact: exitOf,
     details: unitOf,
   },
   {
-    patterns: unitPatterns("Failed with result 'oom-kill'"),
+    patterns: [/^Failed with result 'oom-kill'/],
     meaning: "The kernel killed etcd for lack of memory.",
-    examples: unitExamples("Failed with result 'oom-kill'."),
+    examples: ["Failed with result 'oom-kill'."],
     fact: () => OUT_OF_MEMORY,
   },
   {

@@ -1,7 +1,7 @@
 import { capnslogRecord, raftRecord } from "../formats/capnslog.ts";
-import { type Fields, readFields, salvageFields } from "../formats/json.ts";
+import { type Fields, readFields, salvageFields, withCutField } from "../formats/json.ts";
 import { bareRecord, type LogRecord } from "../formats/record.ts";
-import { consoleRecord, zapRecord } from "../formats/zap.ts";
+import { consoleRecord, zapRecord, zapStump } from "../formats/zap.ts";
 import { flattenEnvelope, identityLabels, isInsideQuotes, mergedWriter, unquote } from "./envelope.ts";
 
 export interface FoundRecord {
@@ -31,7 +31,7 @@ const MIN_RECORD_LENGTH = 40;
 const OPENING = new RegExp(
   [
     String.raw`(?<json>\{\s{0,40}\\{0,7}")`,
-    String.raw`(?<capnslog>\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{1,9}\s{1,8}(?:\[\S{1,80}\]\s{1,8})?[CEWNIDT]\s{1,8}\|\s)`,
+    String.raw`(?<capnslog>\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{1,9}\s{1,8}(?:\[\S{1,80}\]\s{1,8})?[CEWNIDT]\s{1,8}\\?\|\s)`,
     String.raw`(?<raft>raft\d{4}/\d\d/\d\d \d\d:\d\d:\d\d)`,
     String.raw`(?<console>(?:\d{4}-\d\d-\d\dT\S{8,30}|\b\d\.\d{1,17}e\+09)(?:\s|\\t){1,16}(?:debug|info|warn|error|d?panic|fatal|DEBUG|INFO|WARN|ERROR|D?PANIC|FATAL)(?:\s|\\t){1,16}(?:[\w.-]{1,40}(?:\s|\\t){1,16})?\S{1,120}\.go:\d)`,
     String.raw`(?<grpc>(?:(?:WARNING|ERROR|INFO): )?\d{4}/\d\d/\d\d \d\d:\d\d:\d\d (?:WARNING: |ERROR: |INFO: |grpc: |\[core\] |transport: ))`,
@@ -62,12 +62,16 @@ function textRecord(opening: Partial<Record<string, string>>, payload: string): 
   return opening.console ? consoleRecord(payload) : bareRecord(payload, "grpc");
 }
 
+/** `systemctl status` shortens a line by putting dots in its middle, which may leave it valid JSON. */
+function hasLostItsMiddle(fields: Fields): boolean {
+  return /\.\.\.|…/.test(fields.text("caller") ?? fields.text("logger") ?? fields.text("ts") ?? "");
+}
+
 function zapAt(text: string, brace: number, fields: Fields): Found | null {
   const end = brace + fields.json.length;
   const json = fields.intact ? fields.json : text.slice(brace);
-  const whole = zapRecord(json, fields, fields.intact);
-  const isStump = !fields.intact && text.startsWith(ZAP_OPENING, brace);
-  if (!whole && !isStump) return null;
+  const whole = zapRecord(json, fields.intact ? fields : withCutField(fields, json, "error"), fields.intact);
+  if (!whole && !(text.startsWith(ZAP_OPENING, brace) && (!fields.intact || hasLostItsMiddle(fields)))) return null;
   // A writer that died mid-line leaves the next process's first record glued to the stump.
   const glued = fields.intact ? -1 : text.indexOf(ZAP_OPENING, brace + 1);
   const record = whole && glued >= 0 ? { ...whole, text: text.slice(brace, glued) } : whole;
@@ -76,13 +80,7 @@ function zapAt(text: string, brace: number, fields: Fields): Found | null {
   const isMerged = text.charCodeAt(brace + 2) !== LETTER_L || text.charCodeAt(end - 2) === CLOSE_BRACE;
   return {
     kind: "record",
-    record: record ?? {
-      ...bareRecord(glued < 0 ? json : text.slice(brace, glued)),
-      format: "zap",
-      message: "",
-      unit: fields.text("caller") ?? "",
-      intact: false,
-    },
+    record: record ?? zapStump(glued < 0 ? json : text.slice(brace, glued), fields),
     prefix: isMerged ? `${mergedWriter(fields)} ${text.slice(0, brace)}`.trimStart() : text.slice(0, brace),
     rest: restStart < 0 ? "" : text.slice(restStart),
   };

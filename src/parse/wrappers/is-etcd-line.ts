@@ -1,4 +1,6 @@
+import type { Complaint } from "../events.ts";
 import { bareRecord, type LogRecord } from "../formats/record.ts";
+import { quoted, quotedEnds } from "../messages/row.ts";
 
 /** The folders of etcd's source that write to its log. Other programs use zap and capnslog too. */
 const ETCD_UNIT =
@@ -8,7 +10,7 @@ const COMMON_UNIT =
   /^(?:wal|snap|membership|backend|auth|lease|fileutil|osutil|netutil|flags|pkg\/|compactor|txn|apply|storage|schema|cindex|bbolt|zapgrpc)/;
 /** Pieces that only etcd's own records hold, however their quotes are written. */
 const ETCD_TEXT =
-  /took too long(?:\W{1,8}took| \()|slow fdatasync\W{1,8}took|trace\[\d+\] |(?:local-member-id|expected-duration|response type)\W{0,8}:|\b(?:etcdserver|etcdmain|embed|wal|mvcc|rafthttp|traceutil|v3rpc)\/\w+\.go:\d+[\\"'”&]/;
+  /took too long(?:\W{1,8}took| \()|slow fdatasync\W{1,8}took|trace\[\d+\] |(?:local-member-id|expected-duration|response type)\W{0,8}:|\b(?:etcdserver|etcdmain|embed|wal|mvcc|rafthttp|traceutil|v3rpc)\/\w+\.go:\d+[\\"'”&]|\d [CEWNI] \W{0,8}(?:etcdserver|etcdmain|embed|wal|mvcc|rafthttp)[\w/]{0,30}: /;
 const CLIENT_UNIT = /retry_interceptor\.go|^clientv3\/|^v3(?:@[^/]*)?\/(?:client|maintenance|watch|lease)\.go/;
 
 /** kube-apiserver, k3s and etcdctl log their retries in the same shape as the server. */
@@ -18,9 +20,24 @@ export function isClientRecord({ message, unit, fields }: LogRecord): boolean {
   return logger === "client" || logger === "etcd-client";
 }
 
+/** What a client's retry was for, and where it was sent. */
+export function clientComplaintOf({ fields }: LogRecord): Complaint | null {
+  const error = fields.text("error")?.replace(/^rpc error: code = (\w+) desc = /, "$1: ");
+  return error ? { from: "client", text: quotedEnds(error), target: quoted(fields.text("target")) } : null;
+}
+
+const BITNAMI_SCRIPT = /\betcd \d\d:\d\d:\d\d\.\d+ +(INFO|WARN|ERROR) +==> (.{1,1000})/;
+
+/** A line of the script that Bitnami's image runs before etcd. */
+export function startScriptLine(text: string): { readonly isTrouble: boolean; readonly text: string } | null {
+  const [, level, words] = (text.includes("==> ") && BITNAMI_SCRIPT.exec(text)) || [];
+  return words ? { isTrouble: level !== "INFO", text: quoted(words.trim()) } : null;
+}
+
 /** Whether a record shows its writer to be etcd. `isKnown`: a rule knows the message. */
-export function provesEtcd({ unit, fields }: LogRecord, isKnown: boolean, writerName: string): boolean {
+export function provesEtcd({ unit, fields, intact }: LogRecord, isKnown: boolean, writerName: string): boolean {
   if (ETCD_UNIT.test(unit) || fields.has("local-member-id")) return true;
+  if (!intact && writerName.endsWith(" etcd")) return true;
   const isCommonUnit = COMMON_UNIT.test(unit);
   const mayBeEtcd = writerName === "" || /etcd|k3s/.test(writerName);
   return mayBeEtcd ? isKnown || isCommonUnit : isKnown && (isCommonUnit || unit === "");

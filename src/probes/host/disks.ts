@@ -53,6 +53,7 @@ export function parseDisk(diskstats: string | null | undefined, device: string):
     inFlight: at(9),
     busyMs: at(10),
     queuedMs: at(11),
+    discards: toCount(fields[12]),
     // Linux counts flushes from 5.5 on.
     flushes: toCount(fields[16]),
     flushMs: toCount(fields[17]),

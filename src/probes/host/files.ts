@@ -101,6 +101,13 @@ export function localHostFiles(root = "", use = localUse): HostFiles {
 /** Keeps each command line far below the kernel's limit. */
 const PATHS_AT_ONCE = 2000;
 
+/** grep puts a colon after a file's name, but a device's and a cgroup's names hold colons too. */
+function pathOf(line: string, wanted: ReadonlySet<string>): string {
+  let colon = line.indexOf(":");
+  while (colon >= 0 && !wanted.has(line.slice(0, colon))) colon = line.indexOf(":", colon + 1);
+  return line.slice(0, Math.max(0, colon));
+}
+
 /** Through `grep`, `ls`, `stat` and `date`, as GNU and BusyBox have them. */
 export function remoteHostFiles(shell: SshShell): HostFiles {
   const run = async (script: string): Promise<string> => (await shell.run(script)).output.toString();
@@ -114,11 +121,12 @@ export function remoteHostFiles(shell: SshShell): HostFiles {
     },
     async read(paths) {
       const texts = new Map<string, string>();
+      const wanted = new Set(paths);
       for (let from = 0; from < paths.length; from += PATHS_AT_ONCE) {
         // Each line comes after its file's name, so a process cannot pose as another file through its own name.
         const words = paths.slice(from, from + PATHS_AT_ONCE).map(shellWord);
         for (const line of await lines(`grep -asH '' ${words.join(" ")}`)) {
-          const path = /^(?:\/sys\/dev\/block\/\d+:)?[^:]*/.exec(line)?.[0] ?? "";
+          const path = pathOf(line, wanted);
           texts.set(path, `${texts.get(path) ?? ""}${line.slice(path.length + 1)}\n`);
         }
       }

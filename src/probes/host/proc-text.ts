@@ -120,6 +120,12 @@ export function cgroupFolder(cgroups: Text, controller: string): string | null {
   return `/sys/fs/cgroup${own ? `/${controller}` : ""}${path === "/" ? "" : path}`;
 }
 
+/** A cgroup's folder and those of its parents, whose limits apply to it too. The root has no limits. */
+export function withParents(folder: string): string[] {
+  const parent = folder.slice(0, folder.lastIndexOf("/"));
+  return /^\/sys\/fs\/cgroup\/(?!(?:cpu|memory)$)./.test(parent) ? [folder, ...withParents(parent)] : [folder];
+}
+
 /** systemd writes the UID's dashes as underscores, and a static pod's UID has none. */
 export function podUidOf(cgroups: Text): string | null {
   return /kubepods.*pod([0-9a-f][0-9a-f_-]{31,35})/.exec(cgroups ?? "")?.[1]?.replaceAll("_", "-") ?? null;

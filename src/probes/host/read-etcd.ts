@@ -1,9 +1,19 @@
-import { sumBy } from "es-toolkit";
+import { sum, sumBy } from "es-toolkit";
 import { disksOf } from "./disks.ts";
 import type { FolderUse, HostFiles } from "./files.ts";
 import type { EtcdProcess } from "./find-etcd.ts";
 import type { Footing } from "./neighbours.ts";
-import { cgroupFolder, field, mountOf, parseAllowedCpus, parseStat, scaled, toCount } from "./proc-text.ts";
+import {
+  cgroupFolder,
+  field,
+  mountOf,
+  parseAllowedCpus,
+  parsePressureMs,
+  parseStat,
+  scaled,
+  toCount,
+  withParents,
+} from "./proc-text.ts";
 import type { HostReading } from "./reading.ts";
 
 /** Where an etcd keeps its data. It does not change while the process lives. */
@@ -51,6 +61,36 @@ async function useOf(files: HostFiles, { paths }: Storage): Promise<FolderUse | 
 /** cgroup v1 writes "no limit" as a number near 2^63. */
 const NO_LIMIT_BYTES = 2 ** 60;
 
+type CgroupReading = Pick<HostReading["etcd"], "throttledMs" | "memoryPressureMs" | "memoryLimitBytes">;
+
+/** A limit may be set on etcd's container, on its pod, or on a slice above that. */
+async function readCgroup(files: HostFiles, { cgroups }: EtcdProcess): Promise<CgroupReading> {
+  const [cpu = [], memory = []] = ["cpu", "memory"].map((controller) => {
+    const folder = cgroupFolder(cgroups, controller);
+    return folder ? withParents(folder) : [];
+  });
+  const paths = [
+    cpu.slice(0, 1).map((folder) => `${folder}/cpu.stat.local`),
+    cpu.map((folder) => `${folder}/cpu.stat`),
+    // The root's pressure is that of the whole host.
+    memory.slice(0, 1).flatMap((folder) => (folder === "/sys/fs/cgroup" ? [] : `${folder}/memory.pressure`)),
+    memory.flatMap((folder) => [`${folder}/memory.max`, `${folder}/memory.limit_in_bytes`]),
+  ];
+  const texts = await files.read(paths.flat());
+  const [local = [], stats = [], pressure = [], limits = []] = paths.map(({ length }) => texts.splice(0, length));
+  const throttled = (some: readonly (string | null)[]): number[] =>
+    some.flatMap(
+      (text) => scaled(field(text, "throttled_usec"), 1e-3) ?? scaled(field(text, "throttled_time"), 1e-6) ?? [],
+    );
+  const limitBytes = Math.min(...limits.flatMap((text) => toCount(text?.trim()) ?? []));
+  return {
+    // From Linux 6.6, cpu.stat.local counts the time that any of those limits held this cgroup back.
+    throttledMs: throttled(local)[0] ?? (throttled(stats).length > 0 ? sum(throttled(stats)) : null),
+    memoryPressureMs: parsePressureMs(pressure[0]),
+    memoryLimitBytes: limitBytes < NO_LIMIT_BYTES ? limitBytes : null,
+  };
+}
+
 export interface EtcdReading extends Pick<HostReading, "etcd" | "space" | "missing"> {
   readonly footing: Footing;
 }
@@ -58,13 +98,9 @@ export interface EtcdReading extends Pick<HostReading, "etcd" | "space" | "missi
 /** Null if the process has ended. */
 export async function readEtcd(files: HostFiles, etcd: EtcdProcess, storage: Storage): Promise<EtcdReading | null> {
   const proc = `/proc/${etcd.pid}`;
-  const [cpu, memory] = ["cpu", "memory"].map((controller) => cgroupFolder(etcd.cgroups, controller) ?? proc);
   const threads = await files.list(`${proc}/task`);
-  const [statText, status, io, limits, cpuStat, memoryMax, memoryLimit, ...schedstats] = await files.read([
+  const [statText, status, io, limits, ...schedstats] = await files.read([
     ...["stat", "status", "io", "limits"].map((name) => `${proc}/${name}`),
-    `${cpu}/cpu.stat`,
-    `${memory}/memory.max`,
-    `${memory}/memory.limit_in_bytes`,
     // The process's own schedstat covers its first thread alone.
     ...threads.map((thread) => `${proc}/task/${thread}/schedstat`),
   ]);
@@ -81,7 +117,6 @@ export async function readEtcd(files: HostFiles, etcd: EtcdProcess, storage: Sto
   const space = typeof use === "object" ? use : null;
   const cpus = parseAllowedCpus(status);
   const memoryBytes = scaled(field(status, "VmRSS"), 1024);
-  const limitBytes = toCount((memoryMax ?? memoryLimit)?.trim());
   const pageBytes = memoryBytes && stat.residentPages > 0 ? memoryBytes / stat.residentPages : 4096;
   return {
     footing: { pid: etcd.pid, cpus, disks: storage.disks, pageBytes: 2 ** Math.round(Math.log2(pageBytes)) },
@@ -93,12 +128,11 @@ export async function readEtcd(files: HostFiles, etcd: EtcdProcess, storage: Sto
       cpuMs: stat.cpuMs,
       runNs,
       waitMs: runNs && Math.round(sumBy(times, ({ waitNs }) => waitNs) / 1e6),
-      throttledMs: scaled(field(cpuStat, "throttled_usec"), 1e-3) ?? scaled(field(cpuStat, "throttled_time"), 1e-6),
+      ...(await readCgroup(files, etcd)),
       majorFaults: stat.majorFaults,
       writeBytes: field(io, "write_bytes"),
       memoryBytes,
       anonymousBytes: scaled(field(status, "RssAnon"), 1024),
-      memoryLimitBytes: limitBytes !== null && limitBytes < NO_LIMIT_BYTES ? limitBytes : null,
       openFiles,
       maxOpenFiles: field(limits, "Max open files"),
       databaseBytes: space && databaseBytes(space),

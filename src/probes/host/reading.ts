@@ -19,6 +19,7 @@ const disk = z.object({
   queuedMs: count,
   flushes: maybe,
   flushMs: maybe,
+  discards: z.nullish(count),
 });
 
 /** What the processes of one name, in one pod or unit, used since the last reading. */
@@ -58,6 +59,8 @@ export const hostReading = z.object({
     runNs: maybe,
     waitMs: maybe,
     throttledMs: maybe,
+    /** The time in which a task of its own cgroup waited for memory. */
+    memoryPressureMs: z.nullish(count),
     majorFaults: count,
     writeBytes: maybe,
     memoryBytes: maybe,

@@ -46,7 +46,10 @@ export interface HostSample {
   readonly hostMemoryShare: number | null;
   readonly cpuPressure: number | null;
   readonly ioPressure: number | null;
+  /** Of any task on the host, which may only be at the limit of its own cgroup. */
   readonly memoryPressure: number | null;
+  /** Of etcd's cgroup. Null where the kernel does not keep that. */
+  readonly ownMemoryPressure: number | null;
   /** The slowest of the disks under the data folder and the WAL. */
   readonly disk: DiskSample | null;
   readonly space: HostReading["space"];
@@ -76,7 +79,10 @@ const MIN_IDLE_MS = 900;
 function diskBetween(before: DiskReading, now: DiskReading, intervalMs: number): DiskSample {
   const writeMs = ratio(riseMs(before.writeMs, now.writeMs), rise(before.writes, now.writes));
   const flushMs = ratio(riseMs(before.flushMs, now.flushMs), rise(before.flushes, now.flushes));
-  const hasEndedNone = now.reads === before.reads && now.writes === before.writes && now.flushes === before.flushes;
+  // During fstrim, the requests that are in flight and that end are all discards.
+  const hasEndedNone = (["reads", "writes", "flushes", "discards"] as const).every(
+    (kind) => now[kind] === before[kind],
+  );
   return {
     name: now.name,
     latencyMs: writeMs === null ? flushMs : Math.max(writeMs, flushMs ?? 0),
@@ -140,6 +146,7 @@ export function hostSampleBetween(previous: HostReading | null, now: HostReading
     cpuPressure: rate(({ pressureMs }) => pressureMs.cpu),
     ioPressure: rate(({ pressureMs }) => pressureMs.io),
     memoryPressure: rate(({ pressureMs }) => pressureMs.memory),
+    ownMemoryPressure: rate((reading) => reading.etcd.memoryPressureMs),
     disk: maxBy(disks, ({ isHung, latencyMs }) => (isHung ? Number.POSITIVE_INFINITY : (latencyMs ?? 0))) ?? null,
     space: now.space,
     processes: now.processes,

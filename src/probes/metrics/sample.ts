@@ -73,11 +73,18 @@ function latency(now: Histogram | null, before: Histogram | null | undefined): L
   };
 }
 
-function isReset(now: Scrape, before: Scrape): boolean {
+/** The start time is worked out from the time of the boot, so setting the clock moves it too. */
+function isReset(now: Scrape, before: Scrape, intervalMs: number): boolean {
   const started = (scrape: Scrape): number => scrape.values.get("process_start_time_seconds") ?? 0;
   const total = (scrape: Scrape, name: HistogramName): number => scrape.histograms[name]?.counts.at(-1) ?? 0;
   const names: HistogramName[] = ["apply", "fsync", "commit"];
-  return Math.abs(started(now) - started(before)) > 1 || names.some((name) => total(now, name) < total(before, name));
+  const cpuMs = (scrape: Scrape): number => 1000 * (scrape.values.get("process_cpu_seconds_total") ?? 0);
+  // A process that began within the interval has had no time to use much more CPU than that.
+  const mayBeNew = cpuMs(now) < cpuMs(before) || cpuMs(now) <= 2 * intervalMs;
+  return (
+    (Math.abs(started(now) - started(before)) > 1 && mayBeNew) ||
+    names.some((name) => total(now, name) < total(before, name))
+  );
 }
 
 function roleOf(values: Scrape["values"]): MetricsSample["role"] {
@@ -101,7 +108,7 @@ function metricOf(scrape: Scrape | null, name: string): number | null {
 }
 
 export function sampleBetween(previous: Scrape | null, now: Scrape, intervalMs: number): MetricsSample {
-  const wasReset = previous !== null && isReset(now, previous);
+  const wasReset = previous !== null && isReset(now, previous, intervalMs);
   const before = wasReset ? null : previous;
   const { values, histograms } = now;
   const level = (name: string): number | null => metricOf(now, name);

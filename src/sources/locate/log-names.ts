@@ -37,7 +37,8 @@ const LAYOUTS = [
   // Rancher's collector
   /(?:^|\/)podlogs\/kube-system-(?<pod>[^/]+?)(?<file>-previous)?$/,
   /(?:^|\/)(?:(?<node>[^/]+)\/)?k8s\/containerlogs\/(?<container>[^/]+)$/,
-  // talosctl support
+  // talosctl support, whose newer versions name a static pod's log after the pod
+  /(?:^|\/)kubernetes-logs\/kube-system\/(?<pod>kube-(?:apiserver|controller-manager|scheduler)-(?!exited\.)[^/]+?)(?<file>(?:-exited)?\.log)$/,
   /(?:^|\/)(?:(?<node>[^/]+)\/)?(?:service-logs|kubernetes-logs\/kube-system)\/(?<container>[^/]+?)(?<file>(?:-exited)?\.log)$/,
   // troubleshoot.sh
   /(?:^|\/)pods\/logs\/[^/]+\/(?<pod>[^/]+)\/(?<container>[^/]+?)(?<file>(?:-previous)?\.log)$/,

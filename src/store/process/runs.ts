@@ -39,6 +39,8 @@ export interface Run {
   isFresh: boolean;
   /** It was started with --force-new-cluster. */
   forced: Moment | null;
+  /** Where its WAL and its database ended when it started. */
+  readonly lastIndexes: Partial<Record<"wal" | "database", { readonly index: number; readonly line: LineRef }>>;
   /** When it passed each step of starting. */
   databaseMs: number | null;
   raftMs: number | null;
@@ -105,6 +107,7 @@ function beginRun(runs: Runs, { atMs, line }: LineEvent, sawStart: boolean): Run
     settings: {},
     isFresh: false,
     forced: null,
+    lastIndexes: {},
     databaseMs: null,
     raftMs: null,
     leaderMs: null,
@@ -175,7 +178,7 @@ function endOfRun(run: Run, { fact, atMs, line }: LineEvent<FactOf<"stop" | "fat
   if (fact.kind === "fatal")
     return { how: fact.how, isAtStart: fact.isAtStart, ...withEarlierErrors(run, fact.error, atMs), atMs, line };
   // k3s exits for many reasons that are not etcd's, so only etcd's own unit is taken to have died of its last line.
-  const last = fact.unit.startsWith("etcd")
+  const last = !/^(?:k3s|k0s|rke2)/.test(fact.unit)
     ? lastWords(run, atMs).findLast(({ message }) => SOUNDS_LIKE_ERROR.test(message))
     : null;
   const reason = last ? quotedEnds(last.message) : `${fact.unit} exited with status ${fact.status}`;

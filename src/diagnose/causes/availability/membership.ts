@@ -1,5 +1,6 @@
+import type { Member } from "../../../store/selectors/members.ts";
 import { formatSpan, MINUTE_MS, plural, SECOND_MS, shortId } from "../../../text/format.ts";
-import { subjectById, subjectOf } from "../../cluster.ts";
+import { spansLog, subjectById, subjectOf } from "../../cluster.ts";
 import { defineCause } from "../define.ts";
 import type { Account, Occurrence } from "../when-logged.ts";
 import { whenLogged } from "../when-logged.ts";
@@ -25,7 +26,19 @@ function idMismatch({ member, signal, lengthMs, count, fillsLog }: Occurrence): 
   };
 }
 
+/** A stream from its own ID is never part of a join, so one line is enough. */
+function dialsItself(member: Member): Account {
+  return {
+    subject: subjectOf(member),
+    reason: "id-mismatch",
+    rootOf: ["no-quorum", "partition", "member-down"],
+    summary: `${member.label} reaches itself when it dials a peer: the list of members has another member at its own peer URL.`,
+    remedy: { for: "unknown-peer", subject: subjectOf(member) },
+  };
+}
+
 function unknownPeer({ cluster, member, signal, lengthMs, fillsLog }: Occurrence): Account | null {
+  if (signal.peer !== null && signal.peer === member.id) return dialsItself(member);
   if (lengthMs < CATCHING_UP_MS && !fillsLog) return null;
   const peer = signal.peer ? subjectById(cluster, signal.peer).label : "a peer";
   return {
@@ -36,8 +49,12 @@ function unknownPeer({ cluster, member, signal, lengthMs, fillsLog }: Occurrence
   };
 }
 
-function removedPeer({ cluster, signal, lengthMs, fillsLog }: Occurrence): Account | null {
-  if ((lengthMs < CATCHING_UP_MS && !fillsLog) || !signal.peer) return null;
+function removedPeer({ cluster, member, signal, lengthMs }: Occurrence): Account | null {
+  // A member that has just been removed calls for a moment longer, and then the log shows that removal too.
+  const isAllThereIs =
+    spansLog(member, { startMs: signal.startMs, endMs: signal.lastMs }) &&
+    member.streams.every(({ raft }) => raft.removals.length === 0);
+  if ((lengthMs < CATCHING_UP_MS && !isAllThereIs) || !signal.peer) return null;
   const subject = subjectById(cluster, signal.peer);
   return {
     subject,

@@ -20,6 +20,12 @@ function isApiserverPoll(request: SlowRequest): boolean {
   return asksNoValues && key?.namespace === null && key.name === "";
 }
 
+/** The apiserver fills its cache in pages of 10,000, and from 1.34 reads each resource again every five minutes to check it. */
+function isForApiserversCache(request: SlowRequest): boolean {
+  const isItsPage = linesOf(request).some(({ text }) => / limit:10000 /.test(text));
+  return isItsPage && splitKubernetesKey(request.key ?? "") !== null;
+}
+
 const explainsStall: StallCause = (stall) => {
   const served = maxBy(stall.members, ({ period }) => period.counts.largeReadMs);
   if (
@@ -34,11 +40,10 @@ const explainsStall: StallCause = (stall) => {
   const isPoll = reads.length > 0 && reads.every(isApiserverPoll);
   const { culprits, evidence } = clientsBehind(stall.cluster, isPoll ? [] : reads);
   const [culprit] = culprits;
-  const asker = isPoll
-    ? ", probably for the apiserver's own count of objects"
-    : culprit
-      ? `, likely for ${clientInWords(culprit)}`
-      : "";
+  const isCache = !culprit && reads.length > 0 && reads.every(isForApiserversCache);
+  const ownWork = isPoll ? "own count of objects" : isCache ? "own cache, which it fills and checks" : null;
+  const likely = culprit ? `, likely for ${clientInWords(culprit)}` : "";
+  const asker = ownWork ? `, probably for the apiserver's ${ownWork}` : likely;
   const slowestMs = Math.max(
     0,
     ...[...reads, ...served.period.worst.filter(({ key }) => key === largest?.key)].map(({ durationMs }) => durationMs),
@@ -51,7 +56,7 @@ const explainsStall: StallCause = (stall) => {
     suspects,
     culprits,
     evidence: [...(reads.length > 0 ? reads : served.period.worst).slice(0, 3).map(tellingLine), ...evidence],
-    remedy: isPoll ? { for: "too-many-objects" } : { for: "expensive-read", asker: askerOf(reads, culprits) },
+    remedy: ownWork ? { for: "too-many-objects" } : { for: "expensive-read", asker: askerOf(reads, culprits) },
   };
 };
 

@@ -19,6 +19,7 @@ import {
   slownessInWords,
   suspectsAmong,
   tellingLine,
+  worstMs,
 } from "./stall.ts";
 
 const LISTED_FSYNCS = 3;
@@ -66,6 +67,12 @@ function fsyncsInWords({ period }: MemberPeriod): string {
   return `WAL fsync took ${listInWords(fsyncs.toSorted((a, b) => a.endMs - b.endMs).map(({ durationMs }) => formatDuration(durationMs)))}`;
 }
 
+/** A few syncs in a row can hold one request up. Far beyond that, the syncs that were logged are not the whole story. */
+function longerWaits(stall: Stall, { period }: MemberPeriod): string {
+  const slowestMs = worstMs(stall.whole);
+  return slowestMs > 3 * period.counts.fsyncMs ? `, but requests took up to ${formatDuration(slowestMs)}` : "";
+}
+
 /** `slow fdatasync` is the only line that proves anything about the disk, and only the sick member writes it. */
 const fromLog: StallCause = (stall) => {
   const sick = stall.members.filter(({ period }) => period.counts.fsyncs > 0);
@@ -88,7 +95,7 @@ const fromLog: StallCause = (stall) => {
     confidence: mayBeFrozen ? "possible" : "certain",
     suspects: suspectsAmong(large),
     ...withHost(stall, worst.member, view, {
-      summary: `${worst.member.label} ${slownessInWords(stall)} on its disk: ${fsyncsInWords(worst)}${shared}${doubt}`,
+      summary: `${worst.member.label} ${slownessInWords(stall)} on its disk: ${fsyncsInWords(worst)}${longerWaits(stall, worst)}${shared}${doubt}`,
       evidence: [
         ...fsyncs.slice(0, LISTED_FSYNCS).map(({ line }) => line),
         ...slownessEvidence(stall.whole),

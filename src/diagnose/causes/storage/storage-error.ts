@@ -4,6 +4,7 @@ import { subjectOf } from "../../cluster.ts";
 import { defineCause } from "../define.ts";
 import type { Account, Occurrence } from "../when-logged.ts";
 import { whenLogged } from "../when-logged.ts";
+import { shortWals } from "./short-wal.ts";
 
 function explain({ member, signal, count }: Occurrence): Account {
   const reason = systemErrorIn(signal.detail) ?? (/permission denied/.test(signal.detail) ? "permission-denied" : null);
@@ -16,10 +17,17 @@ function explain({ member, signal, count }: Occurrence): Account {
   };
 }
 
+// etcd tries some of these operations only every few minutes.
+const loggedErrors = whenLogged("storage-error", {
+  severity: "warning",
+  overAfterMs: 6 * MINUTE_MS,
+  isPerMember: true,
+  explain,
+});
+
 export const storageError = defineCause({
   id: "storage-error",
   title: "storage error",
   isNeverCleared: true,
-  // etcd tries some of these operations only every few minutes.
-  detect: whenLogged("storage-error", { severity: "warning", overAfterMs: 6 * MINUTE_MS, isPerMember: true, explain }),
+  detect: (cluster) => [...loggedErrors(cluster), ...shortWals(cluster)],
 });

@@ -158,6 +158,14 @@ export const routineCatalogue: readonly MessageRow[] = [
     },
   ),
   ...rows(
+    { isRoutine: true, when: /shouldApplyV3 false|"shouldApplyV3": ?false/ },
+    {
+      "A start went through its WAL again, and met a change of membership that had been refused before.": [
+        "Validation on configuration change failed",
+      ],
+    },
+  ),
+  ...rows(
     { isRoutine: true, when: /closed|been stopped|server stopped/ },
     {
       "A listener was closed, as it is at every shutdown.": [
