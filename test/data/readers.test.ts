@@ -79,6 +79,12 @@ describe("the writer", () => {
       null: 5,
     }));
 
+  test("of a new spec is not the controller that has just written the status", async () => {
+    const managedFields = [{ manager: "controller", subresource: "status", time: "2026-01-01T00:00:05Z" }];
+    const at = (generation) => put(KEY, JSON.stringify({ metadata: { generation, managedFields, name: "a" } }));
+    expect(await writersOf(at(1), at(2), at(2), at(3), at(3))).toEqual({ controller: 3, null: 2 });
+  });
+
   test("is nobody when two managers share the latest second", async () =>
     expect(await writersOf(write(["a", 5], ["b", 5]))).toEqual({ null: 1 }));
 

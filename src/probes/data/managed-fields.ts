@@ -8,6 +8,9 @@ export interface Stamp {
   readonly seconds: number;
   /** Some manager has no time, as one that writes `/scale` has none. It may have changed the object since. */
   readonly hasUntimed: boolean;
+  /** That manager wrote the object's status, which never changes its generation. */
+  readonly isOfStatus: boolean;
+  readonly generation: number;
 }
 
 /** `none` is a Kubernetes object with no timed entry, and `foreign` is any other value. */
@@ -16,47 +19,76 @@ export type Authorship = Stamp | "none" | "encrypted" | "foreign";
 interface Entry {
   readonly manager: string;
   readonly seconds: number | null;
+  readonly isOfStatus: boolean;
 }
+
+interface Metadata {
+  readonly generation: number;
+  readonly entries: readonly Entry[];
+}
+
+const NO_METADATA: Metadata = { generation: 0, entries: [] };
 
 /** Kubernetes' own limit for a field manager's name. */
 const MAX_MANAGER_LENGTH = 128;
 const OPENING_BRACE = 0x7b;
 /** Fields of `runtime.Unknown`, of every object, of `ObjectMeta`, of `ManagedFieldsEntry` and of `Time`. */
-const FIELD = { raw: 2, metadata: 1, managedFields: 17, manager: 1, time: 4, seconds: 1 };
+const FIELD = {
+  raw: 2,
+  metadata: 1,
+  generation: 7,
+  managedFields: 17,
+  manager: 1,
+  time: 4,
+  subresource: 8,
+  seconds: 1,
+};
 
 function protobufEntry(wire: Wire, end: number): Entry {
   let manager = "";
   let seconds: number | null = null;
+  let isOfStatus = false;
   for (let field = wire.nextField(end); field !== 0; field = wire.nextField(end)) {
     if (field === FIELD.manager) manager = wire.name(end);
+    else if (field === FIELD.subresource) isOfStatus = wire.name(end) === "status";
     else if (field === FIELD.time) {
-      if (wire.seek(FIELD.seconds, wire.enter(end))) seconds = wire.number();
-      break;
+      const timeEnd = wire.enter(end);
+      if (wire.seek(FIELD.seconds, timeEnd)) seconds = wire.number();
+      wire.pos = timeEnd;
     }
   }
-  wire.pos = end;
-  return { manager, seconds };
+  return { manager, seconds, isOfStatus };
 }
 
-function protobufEntries(value: Buffer): Entry[] {
+function protobufMetadata(value: Buffer): Metadata {
   const wire = new Wire(value, "k8s\0".length);
-  const entries: Entry[] = [];
-  if (!wire.seek(FIELD.raw, value.length)) return entries;
+  if (!wire.seek(FIELD.raw, value.length)) return NO_METADATA;
   const objectEnd = wire.enter(value.length);
-  if (!wire.seek(FIELD.metadata, objectEnd)) return entries;
+  if (!wire.seek(FIELD.metadata, objectEnd)) return NO_METADATA;
   const end = wire.enter(objectEnd);
-  while (wire.seek(FIELD.managedFields, end)) entries.push(protobufEntry(wire, wire.enter(end)));
-  return entries;
+  const entries: Entry[] = [];
+  let generation = 0;
+  for (let field = wire.nextField(end); field !== 0; field = wire.nextField(end)) {
+    if (field === FIELD.generation) generation = wire.number();
+    else if (field === FIELD.managedFields) entries.push(protobufEntry(wire, wire.enter(end)));
+  }
+  return { generation, entries };
 }
 
 const LIST_OPENING = Buffer.from('"managedFields":[');
 const LIST_CLOSING = Buffer.from('}],"name":');
 
-function listIn(text: string): unknown {
+function metadataIn(text: string): Metadata | null {
   try {
-    return JSON.parse(text).metadata.managedFields;
+    const { generation, managedFields } = JSON.parse(text).metadata;
+    const entries = Array.from(managedFields, (entry: Partial<Record<string, unknown>>) => ({
+      manager: typeof entry.manager === "string" ? entry.manager : "",
+      seconds: (typeof entry.time === "string" && Date.parse(entry.time) / 1000) || null,
+      isOfStatus: entry.subresource === "status",
+    }));
+    return { generation: Number(generation) || 0, entries };
   } catch {
-    return undefined;
+    return null;
   }
 }
 
@@ -64,18 +96,15 @@ function listIn(text: string): unknown {
  * The apiserver sorts an object's fields, so the list is followed by the name, and both come before the bulk in `spec`
  * and `status`. Closing the object there saves parsing the rest. If that is not valid JSON, the whole is parsed.
  */
-function jsonEntries(value: Buffer): Entry[] {
+function jsonMetadata(value: Buffer): Metadata {
   const opening = value.indexOf(LIST_OPENING);
-  if (opening < 0) return [];
+  if (opening < 0) return NO_METADATA;
   const closing = value.indexOf(LIST_CLOSING, opening);
-  const list = (closing > 0 && listIn(`${value.toString("utf8", 0, closing)}}]}}`)) || listIn(value.toString());
-  return (Array.isArray(list) ? list : []).map((entry) => ({
-    manager: typeof entry?.manager === "string" ? entry.manager : "",
-    seconds: (typeof entry?.time === "string" && Date.parse(entry.time) / 1000) || null,
-  }));
+  const fromOpening = closing > 0 ? metadataIn(`${value.toString("utf8", 0, closing)}}]}}`) : null;
+  return fromOpening ?? metadataIn(value.toString()) ?? NO_METADATA;
 }
 
-function stampOf(entries: readonly Entry[]): Stamp | "none" {
+function stampOf({ entries, generation }: Metadata): Stamp | "none" {
   const seconds = entries.reduce((latest, entry) => Math.max(latest, entry.seconds ?? 0), 0);
   const [first, ...others] = entries.filter((entry) => entry.seconds === seconds);
   if (!first) return "none";
@@ -84,6 +113,8 @@ function stampOf(entries: readonly Entry[]): Stamp | "none" {
     manager: isClear ? clip(first.manager, MAX_MANAGER_LENGTH) : null,
     seconds,
     hasUntimed: entries.some((entry) => entry.seconds === null),
+    isOfStatus: first.isOfStatus && others.every(({ isOfStatus }) => isOfStatus),
+    generation,
   };
 }
 
@@ -91,12 +122,12 @@ export function authorshipOf(value: Buffer): Authorship {
   const opening = value.toString("latin1", 0, "k8s:enc:".length);
   if (opening === "k8s:enc:") return "encrypted";
   if (value[0] === OPENING_BRACE) {
-    const entries = jsonEntries(value);
-    return entries.length > 0 || value.includes('"apiVersion":') ? stampOf(entries) : "foreign";
+    const metadata = jsonMetadata(value);
+    return metadata.entries.length > 0 || value.includes('"apiVersion":') ? stampOf(metadata) : "foreign";
   }
   if (!opening.startsWith("k8s\0")) return "foreign";
   try {
-    return stampOf(protobufEntries(value));
+    return stampOf(protobufMetadata(value));
   } catch {
     return "none";
   }

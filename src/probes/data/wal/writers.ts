@@ -19,8 +19,8 @@ const SHARES_KEPT_OPEN = 2000;
 export class WriteCounter {
   private shares = new Map<string, WriteShare>();
   private folded: WriteShare[] = [];
-  /** The latest stamp of each key that was seen, in seconds. */
-  private readonly stamps = new Map<string, number>();
+  /** The latest stamp of each key that was seen. */
+  private readonly stamps = new Map<string, Stamp>();
   private wasClockSet = false;
 
   /** `clockSeconds`: no write from here on is older than this. */
@@ -58,16 +58,20 @@ export class WriteCounter {
     return all.length > 0 ? foldWrites(all, limit) : [];
   }
 
-  private writerOf(key: string, { manager, seconds, hasUntimed }: Stamp): string | null {
+  private writerOf(key: string, stamp: Stamp): string | null {
+    const { manager, seconds, hasUntimed, isOfStatus, generation } = stamp;
     const before = this.stamps.get(key);
+    const hasMovedOn = before !== undefined && seconds > before.seconds;
     if (this.stamps.size >= MAX_STAMPS) this.stamps.clear();
-    this.stamps.set(key, seconds);
+    this.stamps.set(key, stamp);
     // A stamp that has moved on is this write's own. It also mends a clock that some object's false time had set ahead.
-    if ((before !== undefined && seconds > before) || seconds > this.clockSeconds) {
+    if (hasMovedOn || seconds > this.clockSeconds) {
       this.clockSeconds = seconds;
       this.wasClockSet = true;
     }
     const isFresh = seconds >= this.clockSeconds - FRESH_SECONDS;
-    return isFresh && !(hasUntimed && (before === undefined || seconds <= before)) ? manager : null;
+    // A controller answers each change of the spec with a status, so its stamp is still fresh at the next change.
+    const isOthersChange = isOfStatus && before !== undefined && generation !== before.generation;
+    return isFresh && (hasMovedOn || !hasUntimed) && !isOthersChange ? manager : null;
   }
 }
