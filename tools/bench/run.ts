@@ -1,5 +1,6 @@
 /** `npm run bench` runs every part; `npm run bench -- idle start` only those named. docs/benchmark.md has the method. */
 import { availableParallelism, cpus } from "node:os";
+import { databaseWalk, walTail } from "./data.ts";
 import { hostSampling, recording } from "./host.ts";
 import { archive, kubernetes } from "./kubernetes.ts";
 import { busy, idle, seek, soak, stormKeys } from "./live.ts";
@@ -22,6 +23,8 @@ const PARTS = new Map<string, () => Result[] | Promise<Result[]>>([
   ["busy", busy],
   ["host", hostSampling],
   ["recording", recording],
+  ["wal", walTail],
+  ["database", databaseWalk],
   ["soak", soak],
   ["seek", seek],
   ["start", start],

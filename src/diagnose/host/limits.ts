@@ -57,6 +57,9 @@ const MIN_FREE_BYTES = 256_000_000;
 /** A large disk that is 95% full may have room for years. */
 const AMPLE_FREE_BYTES = 5_000_000_000;
 
+/** Kubernetes keeps up to this much history, so no compaction saves a database that fills sooner. */
+const HISTORY_MS = 10 * MINUTE_MS;
+
 function databaseLevels({ metrics, host, data, quotaBytes, lastMs }: Member): Level[] {
   const measured = either(
     levelsIn(metrics, (sample) => [sample.databaseBytes, sample.quotaBytes ?? quotaBytes]),
@@ -82,7 +85,8 @@ const LIMITS: readonly Limit[] = [
     reason: "near-quota",
     levels: databaseLevels,
     isNear: ({ used, limit }, leftMs) =>
-      used < limit && (used >= 0.8 * limit || (used >= limit / 2 && leftMs < HOUR_MS)),
+      used < limit &&
+      (used >= 0.8 * limit || (used >= limit / 2 && leftMs < HOUR_MS) || (used >= limit / 10 && leftMs < HISTORY_MS)),
     words: ({ used, limit }) =>
       `database is at ${formatPercent(used / limit)} of its ${formatBytes(limit)} quota, where writes stop`,
     more: defragInWords,

@@ -22,6 +22,12 @@ export class Wire extends PbfReader {
     this.pos = start;
   }
 
+  /** Begins another message. pbf would otherwise skip a field if it had last stood at the same place. */
+  restart(start: number): void {
+    this.pos = start;
+    this._valueStart = -1;
+  }
+
   /** Moves on to this field of the message that ends at `end`. False if the rest of the message lacks it. */
   seek(field: number, end: number): boolean {
     for (let next = this.nextField(end); next !== 0; next = this.nextField(end)) if (next === field) return true;

@@ -4,15 +4,18 @@ const [HASH, GROUP, LIVE_BYTES, TOTAL_BYTES] = [0, 1, 2, 3];
 const KEYS_IN_A_BLOCK = 2 ** 14;
 
 /** 53 bits, so that two of a million keys are alike about once in 20,000 databases. */
-function hashOf(bytes: Buffer, start: number, end: number): number {
-  let low = 0x811c9dc5;
-  let high = 0x9747b28c;
-  for (let at = start; at < end; at++) {
-    const byte = bytes[at] ?? 0;
-    low = Math.imul(low ^ byte, 0x01000193);
-    high = Math.imul((high ^ byte) + (high >>> 15), 0x5bd1e995);
+export function hashOf(view: DataView, start: number, end: number): number {
+  let low = 0x811c9dc5 ^ (end - start);
+  let high = 0x9747b28c | 0;
+  for (let at = start; at < end; ) {
+    const isWord = at + 4 <= end;
+    const word = isWord ? view.getInt32(at, true) : view.getUint8(at);
+    at += isWord ? 4 : 1;
+    low = Math.imul(low ^ word, 0xcc9e2d51);
+    low ^= low >>> 15;
+    high = Math.imul((high + word) ^ (high >>> 13), 0x5bd1e995) ^ low;
   }
-  return (high >>> 11) * 2 ** 32 + ((low ^ (low >>> 16)) >>> 0);
+  return (high >>> 11) * 2 ** 32 + (low >>> 0);
 }
 
 /**
@@ -26,8 +29,7 @@ export class KeyTable {
   private readonly blocks: Float64Array[] = [];
 
   /** Adds the key if it is new, which makes `size` grow. */
-  placeOf(bytes: Buffer, start: number, end: number): number {
-    const hash = hashOf(bytes, start, end);
+  placeOf(hash: number): number {
     const slot = this.slotOf(hash);
     const found = this.slots[slot] ?? 0;
     if (found !== 0) return found - 1;

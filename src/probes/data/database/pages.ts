@@ -57,18 +57,35 @@ export class Page {
   readonly count: number;
   /** Where an element states the place of its key. */
   private readonly positionAt: number;
-  private readonly view: DataView;
 
-  /** `bytes` starts with the page's header. */
-  constructor(readonly bytes: Buffer) {
-    this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-    this.isLeaf = this.view.getUint16(8, true) === FLAGS.leaf;
-    this.count = this.view.getUint16(10, true);
+  /** The page is that part of `bytes`, which `view` covers whole. Making both anew for each page would slow a walk. */
+  constructor(
+    readonly bytes: Buffer,
+    private readonly start = 0,
+    readonly sizeBytes = bytes.length,
+    private readonly view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length),
+  ) {
+    this.isLeaf = view.getUint16(start + 8, true) === FLAGS.leaf;
+    this.count = view.getUint16(start + 10, true);
     this.positionAt = this.isLeaf ? 4 : 0;
   }
 
+  get id(): number {
+    return this.number64(0);
+  }
+
+  /** How many pages it takes, with its overflow. */
+  get span(): number {
+    return this.view.getUint32(this.start + 12, true) + 1;
+  }
+
+  /** A copy that outlasts the next read. */
+  kept(): Page {
+    return new Page(Buffer.from(this.bytes.subarray(this.start, this.start + this.sizeBytes)));
+  }
+
   keyStart(index: number): number {
-    return HEADER_BYTES + index * ELEMENT_BYTES + this.field(index, this.positionAt);
+    return this.start + HEADER_BYTES + index * ELEMENT_BYTES + this.field(index, this.positionAt);
   }
 
   keyEnd(index: number): number {
@@ -77,6 +94,16 @@ export class Page {
 
   key(index: number): Buffer {
     return this.bytes.subarray(this.keyStart(index), this.keyEnd(index));
+  }
+
+  /** Whether its first key is the one that this element of its parent names. */
+  startsAs(parent: Page, index: number): boolean {
+    if (this.count === 0) return false;
+    const start = this.keyStart(0);
+    const named = parent.keyStart(index);
+    const length = this.keyEnd(0) - start;
+    for (let at = 0; at < length; at++) if (this.bytes[start + at] !== parent.bytes[named + at]) return false;
+    return length === parent.keyEnd(index) - named;
   }
 
   valueEnd(index: number): number {
@@ -92,7 +119,7 @@ export class Page {
   }
 
   child(index: number): number {
-    return uint64(this.bytes, HEADER_BYTES + index * ELEMENT_BYTES + 8);
+    return this.number64(HEADER_BYTES + index * ELEMENT_BYTES + 8);
   }
 
   /**
@@ -100,18 +127,22 @@ export class Page {
    * gap, and checks nothing itself, so this is what keeps a false length from exposing the bytes of some other value.
    */
   extent(): number | null {
-    let end = HEADER_BYTES + this.count * ELEMENT_BYTES;
-    const isBranch = this.view.getUint16(8, true) === FLAGS.branch && this.count > 0;
-    if (!(this.isLeaf || isBranch) || end > this.bytes.length) return null;
+    let end = this.start + HEADER_BYTES + this.count * ELEMENT_BYTES;
+    const isBranch = this.view.getUint16(this.start + 8, true) === FLAGS.branch && this.count > 0;
+    if (!(this.isLeaf || isBranch) || end > this.start + this.sizeBytes) return null;
     for (let index = 0; index < this.count; index++) {
       if (this.keyStart(index) !== end) return null;
       end = this.valueEnd(index);
     }
-    return end;
+    return end - this.start;
   }
 
   private field(index: number, at: number): number {
-    return this.view.getUint32(HEADER_BYTES + index * ELEMENT_BYTES + at, true);
+    return this.view.getUint32(this.start + HEADER_BYTES + index * ELEMENT_BYTES + at, true);
+  }
+
+  private number64(at: number): number {
+    return this.view.getUint32(this.start + at, true) + this.view.getUint32(this.start + at + 4, true) * 2 ** 32;
   }
 }
 
@@ -128,7 +159,8 @@ const MAX_PAGE_BYTES = 128 * 1024 * 1024;
 
 /** Reads the pages of one transaction. What it has read ahead is as old as the meta page, so it is not kept beyond it. */
 export class PageReader {
-  private store = Buffer.allocUnsafe(MAX_READ_BYTES);
+  private store = Buffer.allocUnsafeSlow(0);
+  private view = new DataView(this.store.buffer);
   private first = 0;
   private held = 0;
   private readonly seen: Uint8Array;
@@ -156,18 +188,20 @@ export class PageReader {
     if (id < 2 || id >= this.pages || this.seen[id]) return null;
     if (!this.holds(id, 1)) await this.load(id, Math.min(wanted, this.pages - id));
     if (!this.holds(id, 1)) return null;
-    const opening = this.bytesOf(id, 1);
-    const span = opening.readUInt32LE(12) + 1;
-    const extent = uint64(opening, 0) === id ? new Page(opening).extent() : null;
+    const opening = this.heldPage(id, 1);
+    const { span } = opening;
+    const extent = opening.id === id ? opening.extent() : null;
     // bbolt gives a node no more than one page beyond what it needs.
     const fits = extent !== null && extent <= span * pageBytes && span <= Math.floor(extent / pageBytes) + 2;
     if (!fits || extent > MAX_PAGE_BYTES || id + span > this.pages) return null;
-    for (let page = id; page < id + span; page++) if (this.seen[page]) return null;
-    this.seen.fill(1, id, id + span);
+    for (let page = id; page < id + span; page++) {
+      if (this.seen[page]) return null;
+      this.seen[page] = 1;
+    }
     if (!this.holds(id, span)) await this.load(id, span);
-    const page = this.holds(id, span) ? new Page(this.bytesOf(id, span)) : null;
+    const page = this.holds(id, span) ? this.heldPage(id, span) : null;
     // A running etcd may have reused the page between the two reads.
-    if (!page || uint64(page.bytes, 0) !== id || (span > 1 && page.extent() !== extent)) return null;
+    if (!page || page.id !== id || (span > 1 && page.extent() !== extent)) return null;
     this.reached += span;
     return page;
   }
@@ -176,14 +210,17 @@ export class PageReader {
     return id >= this.first && id + span <= this.first + this.held;
   }
 
-  private bytesOf(id: number, span: number): Buffer {
-    const start = (id - this.first) * this.meta.pageBytes;
-    return this.store.subarray(start, start + span * this.meta.pageBytes);
+  private heldPage(id: number, span: number): Page {
+    const { pageBytes } = this.meta;
+    return new Page(this.store, (id - this.first) * pageBytes, span * pageBytes, this.view);
   }
 
   private async load(id: number, span: number): Promise<void> {
     const wanted = span * this.meta.pageBytes;
-    if (this.store.length < wanted) this.store = Buffer.allocUnsafe(wanted);
+    if (this.store.length < wanted) {
+      this.store = Buffer.allocUnsafeSlow(wanted);
+      this.view = new DataView(this.store.buffer);
+    }
     let filled = 0;
     for (let count = 1; filled < wanted && count > 0; filled += count) {
       const into = this.store.subarray(filled, Math.min(wanted, filled + MAX_READ_BYTES));

@@ -7,8 +7,8 @@ const REVISION_BYTES = 17;
 const SEPARATOR = 0x5f;
 const FIELD = { key: 1, modRevision: 3, value: 5 };
 
-function bigEndian64(bytes: Buffer, at: number): number {
-  return bytes.readUInt32BE(at) * 2 ** 32 + bytes.readUInt32BE(at + 4);
+function bigEndian64(view: DataView, at: number): number {
+  return view.getUint32(at) * 2 ** 32 + view.getUint32(at + 4);
 }
 
 /** Takes the leaves of the `key` bucket in order, and counts each revision once, however often a walk resumes. */
@@ -16,6 +16,7 @@ export class RevisionReader {
   /** The last revision that was counted. */
   main = 0;
   private sub = -1;
+  private wire: Wire | undefined;
 
   constructor(private readonly counter: StoredCounter) {}
 
@@ -31,16 +32,19 @@ export class RevisionReader {
   /** Returns how many revisions were new, or null if one is malformed. */
   read(page: Page): number | null {
     const { bytes } = page;
-    const wire = new Wire(bytes);
+    // Many pages lie in one buffer.
+    if (this.wire?.bytes !== bytes) this.wire = new Wire(bytes);
+    const { wire } = this;
     let count = 0;
     try {
       for (let index = 0; index < page.count; index++) {
         const start = page.keyStart(index);
         const marks = page.keyEnd(index) - start - REVISION_BYTES;
         if ((marks !== 0 && marks !== 1) || bytes[start + 8] !== SEPARATOR) return null;
-        const [main, sub] = [bigEndian64(bytes, start), bigEndian64(bytes, start + 9)];
+        const main = bigEndian64(wire.dataView, start);
+        const sub = bigEndian64(wire.dataView, start + 9);
         if (main < this.main || (main === this.main && sub <= this.sub)) continue;
-        wire.pos = page.keyEnd(index);
+        wire.restart(page.keyEnd(index));
         if (sub > Number.MAX_SAFE_INTEGER || !this.count(wire, page.valueEnd(index), marks === 1 ? null : main))
           return null;
         this.main = main;
@@ -63,14 +67,14 @@ export class RevisionReader {
     const keyStart = wire.pos;
     wire.pos = keyEnd;
     if (revision === null) {
-      if (keyEnd === end) this.counter.add(wire.bytes, keyStart, keyEnd, end, null);
+      if (keyEnd === end) this.counter.add(wire, keyStart, keyEnd, end, null);
       return keyEnd === end;
     }
     if (!wire.seek(FIELD.modRevision, end) || wire.number() !== revision || revision > Number.MAX_SAFE_INTEGER)
       return false;
     const hasValue = wire.seek(FIELD.value, end);
     const valueEnd = hasValue ? wire.enter(end) : end;
-    this.counter.add(wire.bytes, keyStart, keyEnd, hasValue ? wire.pos : end, valueEnd);
+    this.counter.add(wire, keyStart, keyEnd, hasValue ? wire.pos : end, valueEnd);
     return true;
   }
 }

@@ -2,8 +2,8 @@ import { groupBy, maxBy, sumBy } from "es-toolkit";
 import { authorshipOf } from "../managed-fields.ts";
 import type { Share, StoredShare } from "../reading.ts";
 import { OTHER_PREFIX, placeOfKey } from "../shares.ts";
-import { nameAt } from "../wire.ts";
-import { KeyTable } from "./key-table.ts";
+import { nameAt, type Wire } from "../wire.ts";
+import { hashOf, KeyTable } from "./key-table.ts";
 
 /** One of the largest keys of a group. */
 interface NamedKey {
@@ -28,6 +28,7 @@ interface Group extends Pick<Share, "prefix" | "namespace"> {
   isEncrypted: boolean;
 }
 
+const SLASH = 0x2f;
 const MAX_PREFIXES = 1000;
 const MAX_GROUPS = 10_000;
 const MAX_WRITERS_IN_A_GROUP = 20;
@@ -37,8 +38,8 @@ const SHOWN = { prefixes: 150, groups: 300, keys: 500 };
 /** A value is looked into once its group or key has grown by this share, so a sample stands for a like part of it. */
 const SAMPLE_EVERY = 0.1;
 /** Looking into every value would take longer than the rest of the walk. */
-const FREE_SAMPLES = 3000;
-const SAMPLES_PER_REVISION = 0.02;
+const FREE_SAMPLES = 1500;
+const SAMPLES_PER_REVISION = 0.01;
 
 function largest<Item>(items: Iterable<Item>, size: (item: Item) => number, count: number): Item[] {
   return [...items].sort((a, b) => size(b) - size(a)).slice(0, count);
@@ -56,14 +57,17 @@ export class StoredCounter {
   private readonly table = new KeyTable();
   private readonly groups: Group[] = [];
   private readonly groupNumbers = new Map<string, Map<string | null, number>>();
+  /** By the hash of a key up to its last slash, which spares most keys from being decoded and split. */
+  private readonly groupsOfFolders = new Map<number, number>();
   private samples = 0;
 
-  /** The key and the value are given by their places in `bytes`. `valueEnd` is null for a deletion. */
-  add(bytes: Buffer, keyStart: number, keyEnd: number, valueStart: number, valueEnd: number | null): void {
+  /** The key and the value are given by their places in the bytes of `wire`. `valueEnd` is null for a deletion. */
+  add(wire: Wire, keyStart: number, keyEnd: number, valueStart: number, valueEnd: number | null): void {
     const { table } = this;
+    const { bytes } = wire;
     const knownKeys = table.size;
-    const place = table.placeOf(bytes, keyStart, keyEnd);
-    if (place === knownKeys) table.setGroup(place, this.groupNumber(placeOfKey(nameAt(bytes, keyStart, keyEnd))));
+    const place = table.placeOf(hashOf(wire.dataView, keyStart, keyEnd));
+    if (place === knownKeys) table.setGroup(place, this.groupOfKey(wire, keyStart, keyEnd));
     const group = this.groups[table.group(place)];
     if (!group) return;
     const size = keyEnd - keyStart + (valueEnd ?? valueStart) - valueStart;
@@ -137,6 +141,19 @@ export class StoredCounter {
         return { prefix, namespace, key, writer, ...figures, ...(isEncrypted && { isEncrypted }) };
       });
     return [...own, ...restOf([group], prefix, namespace, own)];
+  }
+
+  private groupOfKey({ bytes, dataView }: Wire, start: number, end: number): number {
+    let folderEnd = end;
+    while (folderEnd > start && bytes[folderEnd - 1] !== SLASH) folderEnd--;
+    const hash = hashOf(dataView, start, folderEnd);
+    const known = this.groupsOfFolders.get(hash);
+    if (known !== undefined) return known;
+    const place = placeOfKey(nameAt(bytes, start, end));
+    const number = this.groupNumber(place);
+    // A key such as /registry/health is a prefix of its own, which its folder does not decide.
+    if (place.prefix.endsWith("/") && this.groupsOfFolders.size < MAX_GROUPS) this.groupsOfFolders.set(hash, number);
+    return number;
   }
 
   /** Past the limits, a new namespace counts with its resource, and a new resource with all other such. */

@@ -1,4 +1,4 @@
-import { inlinePage, Page, type PageReader, uint64 } from "./pages.ts";
+import { inlinePage, type Page, type PageReader, uint64 } from "./pages.ts";
 
 /** A bucket's value: the ID of its root page, or a copy of its one page. */
 export type Bucket = { readonly root: number } | { readonly inline: Page | null; readonly within: number };
@@ -41,28 +41,14 @@ async function walkBranch(reader: PageReader, branch: Page, visitor: Visitor, de
     runEnd = id + wanted;
     const page = depth < MAX_DEPTH ? await reader.page(id, wanted) : null;
     // etcd reuses a freed page at once, and the new one has the same ID. Only its first key gives it away.
-    const isChild =
-      page !== null &&
-      page.count > 0 &&
-      page.bytes.compare(
-        branch.bytes,
-        branch.keyStart(index),
-        branch.keyEnd(index),
-        page.keyStart(0),
-        page.keyEnd(0),
-      ) === 0;
+    const isChild = page?.startsAs(branch, index) === true;
     if (isChild && page.isLeaf && visitor.leaf(page)) continue;
     const goesOn = await (isChild && !page.isLeaf
-      ? walkBranch(reader, kept(page), visitor, depth + 1)
+      ? walkBranch(reader, page.kept(), visitor, depth + 1)
       : visitor.bad(id));
     if (!goesOn) return false;
   }
   return true;
-}
-
-/** A copy that outlasts the next read. */
-function kept(page: Page): Page {
-  return new Page(Buffer.from(page.bytes));
 }
 
 /** A bucket's first page, which is null if the page with this ID is bad. */
@@ -74,7 +60,7 @@ export interface Root {
 export async function rootOf(reader: PageReader, bucket: Bucket): Promise<Root> {
   if ("inline" in bucket) return { page: bucket.inline, id: bucket.within };
   const page = await reader.page(bucket.root);
-  return { page: page && kept(page), id: bucket.root };
+  return { page: page?.kept() ?? null, id: bucket.root };
 }
 
 /** Visits a bucket's leaves in the order of their keys. Returns false if the visitor gave up at a bad page. */
@@ -98,7 +84,7 @@ export async function readBuckets(reader: PageReader, bad: Visitor["bad"]): Prom
       const value = page.value(index);
       if (!page.isBucket(index) || value.length < BUCKET_HEADER_BYTES) return false;
       const root = uint64(value, 0);
-      const within = uint64(page.bytes, 0);
+      const within = page.id;
       const bucket =
         root === 0 ? { inline: inlinePage(Buffer.from(value.subarray(BUCKET_HEADER_BYTES))), within } : { root };
       buckets.set(page.key(index).toString("latin1", 0, 64), bucket);

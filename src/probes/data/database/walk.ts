@@ -155,7 +155,7 @@ class Walk {
     const { pageBytes, pages } = reader.meta;
     let passedPages = 0;
     const leaf = (page: Page): boolean => {
-      const span = Math.floor(page.bytes.length / pageBytes);
+      const span = Math.floor(page.sizeBytes / pageBytes);
       const count = this.revisions.read(page);
       // The leaf in which a walk resumes was counted before.
       if (count === page.count) this.leafPages += span;
