@@ -51,10 +51,14 @@ export interface LogRead {
   lines: number;
 }
 
-/** What a program that is close to etcd complained of: one of its clients, or the script that starts it. */
-export type Complaint =
-  | { readonly from: "client"; readonly text: string; readonly target: string }
-  | { readonly from: "bitnami"; readonly text: string };
+/** What a program that is close to etcd complained of: one of its clients, or a script or program that runs it. */
+export interface Complaint {
+  readonly from: "client" | "bitnami" | "supervisor";
+  /** Masked. */
+  readonly text: string;
+  /** Where a client's call was sent. */
+  readonly target?: string;
+}
 
 /** What was read since the last such event. */
 export interface InputEvent {
@@ -64,8 +68,8 @@ export interface InputEvent {
   readonly notes: readonly string[];
   /** Other programs' logs, and those of etcd's that were found in a folder or an archive. */
   readonly logs?: readonly LogRead[];
-  /** The latest, in a file that has shown no line of etcd's. */
-  readonly complaint?: Complaint | null;
+  /** Set when it changes: the complaint that stands after etcd's last line in this stream, or null for none. */
+  readonly complaint?: { readonly streamKey: string; readonly latest: Complaint | null };
 }
 
 export interface InputCounts {

@@ -1,6 +1,7 @@
 import { InputError } from "../sources/errors.ts";
 import type { ByteSink, LogFile } from "../sources/source.ts";
 import { NO_TIME } from "../text/format.ts";
+import { takeComplaint } from "./complaints.ts";
 import { type InputCounts, type LogRead, noCounts, type ParseEvent } from "./events.ts";
 import { isRoutineLine, KubernetesReader, newKubernetesReaderState } from "./kubernetes/reader.ts";
 import { readCriFrame } from "./lines/cri.ts";
@@ -104,10 +105,6 @@ export class FileParser implements ByteSink, LineHandler {
     this.split(NO_BYTES, true);
     this.finishLines();
     const { records } = this.state;
-    if (records.hasScriptFailed && records.writers.known.size > 0)
-      records.notes.add(
-        `After etcd's last line in ${this.file.name}, its start script said: ${records.complaint?.text}`,
-      );
     const toldNothing = records.writers.known.size === 0 && this.state.kubernetes.lastMs === NO_TIME;
     if (this.file.named && !this.file.program && toldNothing) records.notes.add(`${this.file.name} ${NO_ETCD_LINES}`);
     this.flushEvents(true);
@@ -220,7 +217,7 @@ export class FileParser implements ByteSink, LineHandler {
       counts: this.countsToReport(counts),
       notes: [...notes],
       logs: this.takeLogsRead(counts),
-      complaint: records.complaint,
+      complaint: takeComplaint(records.complaints, this.file.stream.key),
     });
     notes.clear();
   }

@@ -1,7 +1,8 @@
 import type { LogFile } from "../sources/source.ts";
 import { plural } from "../text/format.ts";
 import { componentNamed } from "../text/kubernetes-components.ts";
-import { type Complaint, type GapEvent, type InputCounts, type LineEvent, noCounts } from "./events.ts";
+import { type ComplaintsState, newComplaintsState, noteClientLine, noteEtcdLine, noteOtherLine } from "./complaints.ts";
+import { type GapEvent, type InputCounts, type LineEvent, noCounts } from "./events.ts";
 import { NO_FIELDS } from "./formats/json.ts";
 import { klogHeader } from "./formats/klog.ts";
 import type { LogRecord } from "./formats/record.ts";
@@ -20,14 +21,7 @@ import {
   readSuppression,
   writerOnHost,
 } from "./wrappers/host-lines.ts";
-import {
-  clientComplaintOf,
-  holdsEtcdText,
-  isClientRecord,
-  provesEtcd,
-  readBareLine,
-  startScriptLine,
-} from "./wrappers/is-etcd-line.ts";
+import { holdsEtcdText, isClientRecord, provesEtcd, readBareLine } from "./wrappers/is-etcd-line.ts";
 import { prefixWriter } from "./wrappers/prefix.ts";
 import type { Writer } from "./wrappers/stream-names.ts";
 import {
@@ -51,10 +45,7 @@ export interface RecordReaderState {
   /** The first unit that systemd's lines name, and whether another unit or program has written here too. */
   unit: string | null;
   isSharedLog: boolean;
-  complaint: Complaint | null;
-  /** Bitnami's start script has written here, and has logged a warning or an error since etcd's last line. */
-  sawStartScript: boolean;
-  hasScriptFailed: boolean;
+  readonly complaints: ComplaintsState;
 }
 
 export function newRecordReaderState(): RecordReaderState {
@@ -66,9 +57,7 @@ export function newRecordReaderState(): RecordReaderState {
     sawOtherProgram: false,
     unit: null,
     isSharedLog: false,
-    complaint: null,
-    sawStartScript: false,
-    hasScriptFailed: false,
+    complaints: newComplaintsState(),
   };
 }
 
@@ -131,7 +120,7 @@ export class RecordReader {
     const reading = readMessage(record);
     if (!reading.isKnown && isClientRecord(record)) {
       this.state.counts.clientLines++;
-      if (this.state.writers.known.size === 0) this.state.complaint = clientComplaintOf(record) ?? this.state.complaint;
+      noteClientLine(this.state.complaints, record);
       return false;
     }
     const isStump = !record.intact && record.unit === "" && record.fields === NO_FIELDS && !this.state.sawOtherProgram;
@@ -157,7 +146,7 @@ export class RecordReader {
       this.skip(line, text);
       return;
     }
-    if (this.readStartScript(line, text) || this.readHostLine(line, text) || this.readSuppression(line, text)) return;
+    if (this.readHostLine(line, text) || this.readSuppression(line, text)) return;
     const { prefix, record, claim } = readBareLine(text);
     const name = writerName(state.writers, prefix === "" ? "" : prefixWriter(prefix));
     const isKnownWriter = state.writers.known.has(name);
@@ -179,18 +168,6 @@ export class RecordReader {
     const writer = writerOnHost(this.state.writers, hostLine);
     const reading = readMessage(hostLine.record);
     if (writer && reading.isKnown) this.emitLine(line, hostLine.record, reading, hostLine.prefix, writer);
-    return true;
-  }
-
-  /** The script's lines count as skipped. What it says last matters only if etcd logs nothing after it. */
-  private readStartScript(line: Line, text: string): boolean {
-    const said = startScriptLine(text);
-    if (!said) return false;
-    const { state } = this;
-    this.skip(line, text);
-    if (said.isTrouble || !state.hasScriptFailed) state.complaint = { from: "bitnami", text: said.text };
-    state.hasScriptFailed ||= said.isTrouble;
-    state.sawStartScript = true;
     return true;
   }
 
@@ -231,6 +208,7 @@ export class RecordReader {
     this.kubernetes.readAmongOthers(line, text, state.writers.section);
     state.counts.skippedLines++;
     state.sawOtherProgram ||= text.trim() !== "";
+    noteOtherLine(state.complaints, text);
     state.isSharedLog ||= isAnotherProgramsEntry(text);
   }
 
@@ -240,8 +218,8 @@ export class RecordReader {
     state.counts.etcdLines++;
     if ((!record.intact && !opensMidLine(line)) || reading.isMalformed) state.counts.damagedLines++;
     state.inCrashText = reading.fact.kind === "fatal";
-    state.hasScriptFailed = false;
-    const isStartedByScript = state.sawStartScript && reading.fact.kind === "start";
+    noteEtcdLine(state.complaints);
+    const isStartedByScript = state.complaints.sawStartScript && reading.fact.kind === "start";
     this.emitLine(line, record, isStartedByScript ? startedByScript(reading) : reading, prefix, writer);
   }
 

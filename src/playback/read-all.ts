@@ -50,7 +50,7 @@ const WHERE =
   "the server's log is in /var/log/pods/kube-system_etcd-*/etcd/, or from kubectl -n kube-system logs etcd-NODE";
 
 /** What input without a line of etcd's looks like instead. Null if it has one. */
-export function whyNoEtcdLines({ input, notes, kubernetes, complaint }: State, name: string): string | null {
+export function whyNoEtcdLines({ input, notes, kubernetes, complaints }: State, name: string): string | null {
   if (input.etcdLines > 0) return null;
   const reason = notes.find((note) => !note.endsWith(NO_ETCD_LINES));
   if (input.damagedLines > 0)
@@ -59,6 +59,7 @@ export function whyNoEtcdLines({ input, notes, kubernetes, complaint }: State, n
   if (input.lines === input.skippedLines && input.klogLines === 0 && programs.length > 0)
     return `${name} has no etcd lines, only those of ${listInWords(programs).replace("audit", "an audit log")}; ${WHERE}`;
   if (input.lines === 0) return reason ? `${name} has no log to read: ${reason}` : `${name} is empty; ${WHERE}`;
+  const [complaint] = complaints.values();
   if (complaint) return `${name} has ${complaintInWords(complaint, WHERE)}`;
   if (input.clientLines > 0) return `${name} has only etcd client lines: ${WHERE}`;
   const looksLike = input.klogLines > 0 ? ", and looks like the log of a Kubernetes component" : "";

@@ -1,3 +1,4 @@
+import { decidingStep } from "../advice/doubts.ts";
 import { stepsOf } from "../advice/index.ts";
 import type { NextStep } from "../advice/steps.ts";
 import type { Cause } from "../diagnose/causes/index.ts";
@@ -16,9 +17,10 @@ import { keysIn } from "../store/selectors/windows.ts";
 import type { State } from "../store/state.ts";
 import { formatIso, NO_TIME } from "../text/format.ts";
 import { redact } from "../text/redact.ts";
+import { doubtInWords } from "../wording/doubts.ts";
 import { incidentSummary } from "../wording/incidents.ts";
 import { inputNotes } from "../wording/input-notes.ts";
-import { verdictSummary } from "../wording/verdict.ts";
+import { isBroken, isHarmless, verdictDoubts, verdictSummary } from "../wording/verdict.ts";
 import { auditedWritersJson, dataJson, growthJson } from "./data-json.ts";
 import { logsJson, otherTroubleNotes } from "./kubernetes.ts";
 import { hostJson, loadJson, statusJson } from "./measured.ts";
@@ -211,10 +213,19 @@ function otherMessageJson({
   };
 }
 
+const MAX_DOUBTS = 20;
+
 function verdictJson(state: State, diagnosis: Diagnosis) {
   const { verdict } = diagnosis;
-  const summary = verdictSummary(state, diagnosis);
-  if (!verdict) return { severity: "none", cause: null, reason: null, member: null, summary };
+  const doubts = verdictDoubts(state, diagnosis);
+  const summary = verdictSummary(state, diagnosis, doubts);
+  const step = doubts[0] && decidingStep(doubts[0], diagnosis.members);
+  const calm = {
+    calm: isHarmless(diagnosis) && doubts.length === 0 && !isBroken(diagnosis.status),
+    doubts: doubts.slice(0, MAX_DOUBTS).map((doubt) => ({ kind: doubt.kind, text: doubtInWords(doubt) })),
+    decidingStep: step ? { text: step.advice, command: step.command ?? null } : null,
+  };
+  if (!verdict) return { severity: "none", cause: null, reason: null, member: null, summary, ...calm };
   const { incident, severity } = verdict;
   return {
     severity,
@@ -222,6 +233,7 @@ function verdictJson(state: State, diagnosis: Diagnosis) {
     reason: incident.worst.reason ?? null,
     member: incident.worst.subject?.id ?? null,
     summary,
+    ...calm,
   };
 }
 

@@ -251,7 +251,8 @@ function reduceOwnLine(stream: Stream, event: LineEvent, counts: boolean, observ
 
 function reduceInput(state: State, event: InputEvent): void {
   const { input, notes } = state;
-  state.complaint = event.complaint ?? state.complaint;
+  if (event.complaint?.latest) state.complaints.set(event.complaint.streamKey, event.complaint.latest);
+  else if (event.complaint) state.complaints.delete(event.complaint.streamKey);
   for (const name of Object.keys(input) as (keyof typeof input)[]) input[name] += event.counts[name];
   for (const note of event.notes) if (notes.length < MAX_NOTES && !notes.includes(note)) notes.push(note);
 }

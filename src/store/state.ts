@@ -69,8 +69,8 @@ export interface State {
   readonly kubernetes: Kubernetes;
   readonly input: InputCounts;
   readonly notes: string[];
-  /** The latest, to tell a user who gave that program's log in place of etcd's. */
-  complaint: Complaint | null;
+  /** By stream: what another program complained of after etcd's last line, or in place of any. */
+  readonly complaints: Map<string, Complaint>;
   readonly gaps: Gap[];
   /** The time of the latest tick. */
   tickMs: number;
@@ -88,7 +88,7 @@ export function newState(range: TimeRange = ALL_TIME, { keepsHistory = true } = 
     kubernetes: newKubernetes(),
     input: noCounts(),
     notes: [],
-    complaint: null,
+    complaints: new Map(),
     gaps: [],
     tickMs: NO_TIME,
     isPastUntil: false,

@@ -1,12 +1,14 @@
 /** Sentences that the screen and the reports share. */
 
-import { sumBy } from "es-toolkit";
+import { maxBy, sumBy } from "es-toolkit";
 import { impactOf } from "../diagnose/impact.ts";
 import type { Incident } from "../diagnose/incidents.ts";
 import { BLOCKED_ON, milestonesOf, whyStopped } from "../diagnose/run-stage.ts";
+import { FAST_REQUEST_MS } from "../diagnose/stalls.ts";
 import type { Finding, Suspect } from "../diagnose/types.ts";
 import type { Run } from "../store/process/runs.ts";
 import { figuresOf, type Member } from "../store/selectors/members.ts";
+import { keysIn } from "../store/selectors/windows.ts";
 import { formatBytes, formatDuration, formatSpan, percentOf, plural } from "../text/format.ts";
 import { withoutRoot } from "../text/kubernetes-keys.ts";
 import { type Hindsight, isCutShort } from "./time.ts";
@@ -15,13 +17,22 @@ export function thresholdOf(members: readonly Member[]): string {
   return formatSpan(Math.max(0, ...members.map(({ thresholdMs }) => thresholdMs)) || 100);
 }
 
+/** A smaller request is not slow because of its size. */
+const NOTABLE_BYTES = 100_000;
+
 /** The verdict where there is no incident. A quiet log is no proof of health, and this never claims it. */
 export function quietSummary(members: readonly Member[]): string {
   if (members.length === 0) return "No etcd lines were read.";
   const figures = members.map((member) => figuresOf(member).slowRequests);
   const count = sumBy(figures, (figure) => figure.count);
   if (count === 0) return `No incident: nothing over ${thresholdOf(members)} was logged.`;
-  return `No incident: only ${plural(count, "stray slow request")}, up to ${formatDuration(Math.max(...figures.map(({ maxMs }) => maxMs)))}.`;
+  const maxMs = Math.max(...figures.map((figure) => figure.maxMs));
+  if (maxMs < FAST_REQUEST_MS)
+    return `No incident: ${plural(count, "request")} of up to ${formatDuration(maxMs)} ${count === 1 ? "was" : "were"} logged only because the threshold for a warning is set that low (--warning-apply-duration, --warning-unary-request-duration).`;
+  const worst = maxBy(keysIn(members, null).tallies, (tally) => tally.maxMs);
+  const size = worst && worst.maxSizeBytes >= NOTABLE_BYTES ? ` (${formatBytes(worst.maxSizeBytes)})` : "";
+  const key = worst?.isNamed && worst.maxMs === maxMs ? ` for ${worst.key}${size}` : "";
+  return `No incident: only ${plural(count, "stray slow request")}, up to ${formatDuration(maxMs)}${key}.`;
 }
 
 /** What made etcd slow may well come back. A start or an outage that a line says is over has been mended. */

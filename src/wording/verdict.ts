@@ -1,11 +1,10 @@
-import { sumBy } from "es-toolkit";
+import { compact, uniq } from "es-toolkit";
+import { type Doubt, doubtsOf } from "../diagnose/calm.ts";
 import type { Diagnosis } from "../diagnose/diagnose.ts";
-import { otherMessagesOf } from "../diagnose/members/other-messages.ts";
 import type { Status } from "../diagnose/status.ts";
-import { wasServing } from "../store/process/runs.ts";
 import type { Member } from "../store/selectors/members.ts";
 import type { State } from "../store/state.ts";
-import { NO_TIME, plural } from "../text/format.ts";
+import { DO_NOT_TELL, doubtInWords, doubtSentences } from "./doubts.ts";
 import { incidentSummary, quietSummary } from "./incidents.ts";
 
 /** With less damage than this, such as a last line that was cut, the figures can be trusted. */
@@ -14,55 +13,50 @@ const BADLY_DAMAGED_SHARE = 0.1;
 /** Null unless so much could not be read that any verdict must say so first. */
 export function damageWarning({ input: { damagedLines, etcdLines } }: State): string | null {
   if (damagedLines < 2 || damagedLines < etcdLines * BADLY_DAMAGED_SHARE) return null;
-  return `The log is damaged: ${plural(damagedLines, "line")} of etcd's could not be read whole, so trouble may be missed.`;
+  return doubtInWords({ kind: "damaged", lines: damagedLines });
 }
 
-/** Null unless a member runs a version that logs nothing when its database is full, and nothing else would show it. */
-export function silentQuotaWarning(members: readonly Member[]): string | null {
-  const version = members.find(
-    (member) => !member.metrics?.latest && /^3\.(?:[6-9]|\d\d)/.test(member.version ?? ""),
-  )?.version;
-  return version
-    ? `etcd ${/^3\.\d+/.exec(version)?.[0]} logs nothing when its database is full; --metrics shows that.`
-    : null;
+/** What the members' version of etcd leaves out of its log, where nothing else would show it. Null if nothing. */
+export function blindSpotWarning(members: readonly Member[]): string | null {
+  const minorOf = ({ version }: Member): number => Number(/^3\.(\d+)/.exec(version ?? "")?.[1] ?? 0);
+  const minor = Math.max(0, ...members.map(minorOf));
+  const spots = [
+    members.some((member) => minorOf(member) >= 6 && !member.metrics?.latest) &&
+      "no alarm when its database is full (--metrics shows that)",
+    minor >= 7 && "nothing of a list that is streamed, as those of Kubernetes 1.37 are, however large",
+  ].filter(Boolean);
+  return spots.length > 0 ? `etcd 3.${minor} logs ${spots.join(", and ")}.` : null;
 }
 
 export function isBroken({ state }: Status): boolean {
   return state === "down" || state === "degraded";
 }
 
-const MAX_NAMED = 3;
-
-/** A start or an election that is still young is no incident, but neither is it a working etcd. */
-export function notYetServing({ label, runs, streams }: Member): string[] {
-  const run = runs.at(-1);
-  if (!run || run.end) return [];
-  if (!wasServing(run)) return [`At its last line ${label} was still starting.`];
-  return streams.at(-1)?.raft.gaps.at(-1)?.outcome === "open" ? [`At its last line ${label} had no leader.`] : [];
-}
-
-/** A healthy etcd may log nothing for hours, but so does a dead one, and `--since` may be mistyped. */
-export function endsBeforeSince({ range: { sinceMs } }: State, members: readonly Member[]): boolean {
+/** No incident did harm. A clean stop hurts nobody, but an etcd that is still stopped is not calm. */
+export function isHarmless({ verdict, incidents }: Pick<Diagnosis, "verdict" | "incidents">): boolean {
   return (
-    sinceMs !== null && members.length > 0 && members.every(({ lastMs }) => lastMs !== NO_TIME && lastMs < sinceMs)
+    !verdict ||
+    (verdict.severity === "info" && !incidents.some(({ ongoing, worst }) => ongoing && worst.periods.length === 0))
   );
 }
 
-/** Where there is no incident: that, and all that keeps it from being an all-clear. */
-function noIncident(state: State, diagnosis: Pick<Diagnosis, "members" | "findings">): string[] {
-  const { members } = diagnosis;
-  const others = sumBy(otherMessagesOf(diagnosis), ({ isRoutine, count }) => (isRoutine ? 0 : count));
-  return [
-    damageWarning(state) && members.length > 0 ? "What could be read shows no incident." : quietSummary(members),
-    endsBeforeSince(state, members) ? "The log ends before --since, so none of its lines was counted." : "",
-    ...members.flatMap(notYetServing).slice(0, MAX_NAMED),
-    others > 0 ? `${plural(others, "other warning")} that no rule explains ${others === 1 ? "is" : "are"} listed.` : "",
-    silentQuotaWarning(members) ?? "",
-  ];
+type Diagnosed = Pick<Diagnosis, "members" | "findings" | "verdict">;
+
+/** What keeps a verdict of no harm from being an all-clear. A verdict that names harm is none to begin with. */
+export function verdictDoubts(state: State, diagnosis: Diagnosed): Doubt[] {
+  return (diagnosis.verdict?.severity ?? "info") === "info" ? doubtsOf(state, diagnosis) : [];
 }
 
-export function verdictSummary(state: State, diagnosis: Pick<Diagnosis, "members" | "findings" | "verdict">): string {
-  const { verdict } = diagnosis;
-  const sentences = verdict ? [incidentSummary(verdict.incident)] : noIncident(state, diagnosis);
-  return [damageWarning(state), ...sentences].filter(Boolean).join(" ");
+export function verdictSummary(state: State, diagnosis: Diagnosed, doubts = verdictDoubts(state, diagnosis)): string {
+  const { verdict, members } = diagnosis;
+  const incident = verdict && incidentSummary(verdict.incident);
+  const damage = damageWarning(state);
+  const opening = incident ? `${incident} Beyond that, ${DO_NOT_TELL}.` : `No incident is shown, but ${DO_NOT_TELL}.`;
+  const sentences =
+    doubts.length > 0
+      ? [opening, ...doubtSentences(doubts)]
+      : incident
+        ? [incident]
+        : [quietSummary(members), blindSpotWarning(members)];
+  return uniq(compact([damage, ...sentences])).join(" ");
 }

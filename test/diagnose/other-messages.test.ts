@@ -16,7 +16,7 @@ test("one unknown error is listed, and the verdict says so", () => {
     error(9000, "ledger 8 is sealed"),
   );
   expect(otherMessages).toMatchObject([{ level: "error", message: "ledger 7 is sealed", meaning: null, count: 2 }]);
-  expect(verdict).toMatchObject({ severity: "none", summary: expect.stringContaining("2 other warnings") });
+  expect(verdict).toMatchObject({ severity: "none", summary: expect.stringContaining("2 times") });
 });
 
 test("a fatal error during a stop is listed, and is a crash if the disk caused it", () => {
@@ -90,7 +90,7 @@ test("a verdict on a badly damaged log says so first", () => {
 
 test("a quiet log of 3.6 points to the metrics for a full database", async () => {
   expect((await reportOnFixture("failures/v36-nospace")).verdict.summary).toMatch(
-    /3\.6 logs nothing when its database is full; --metrics/,
+    /3\.6 logs no alarm when its database is full \(--metrics/,
   );
 });
 

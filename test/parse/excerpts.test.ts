@@ -92,6 +92,6 @@ test.for([
 test("the last complaint of Bitnami's start script is quoted", () => {
   const script = ["etcd 14:02:21.40 WARN  ==> Cluster not healthy", "etcd 14:02:21.50 INFO  ==> Retrying"];
   expect(run(["report"], { input: logOf(script) }).stderr).toMatch(/Bitnami.*"Cluster not healthy"/);
-  expect(reportOf(logOf(running(), script)).input.notes).toEqual([expect.stringContaining("Cluster not healthy")]);
-  expect(reportOf(logOf(script, running())).input.notes).toEqual([]);
+  expect(reportOf(logOf(running(), script)).verdict.summary).toContain("Cluster not healthy");
+  expect(reportOf(logOf(script, running())).verdict.calm).toBe(true);
 });

@@ -87,7 +87,7 @@ test.for(["faults/quorum-lost", "faults/leader-kill", "faults/partition-leader"]
 );
 
 describe("what stays on the terminal after q", () => {
-  const summaryOf = (state) => exitSummary(diagnose(state), { width: 110, color: false });
+  const summaryOf = (state) => exitSummary(state, diagnose(state), { width: 110, color: false });
 
   test("says that an outage is over, and gives no steps for it", async () => {
     const text = summaryOf(await stateOfFixture("faults/quorum-lost"));
@@ -163,7 +163,7 @@ describe("a calm log", () => {
 
   test("with an unexplained error does not say that no harm was done", () => {
     const text = textOf(stateAfter(running(), line({ second: 9, level: "error", msg: "ledger is sealed" })));
-    expect(text).toMatch(/^NO INCIDENT .*but see below[\s\S]*"ledger is sealed"/);
+    expect(text).toMatch(/^UNCLEAR: [\s\S]*"ledger is sealed"/);
   });
 });
 

@@ -75,6 +75,6 @@ export async function showOnScreen(
     release();
     screen.unmount();
   }
-  const words = exitSummary(diagnose(session.state), { width: textWidth(), color: appearance.color });
+  const words = exitSummary(session.state, diagnose(session.state), { width: textWidth(), color: appearance.color });
   print(appearance.ascii ? toAscii(words) : words);
 }

@@ -1,6 +1,8 @@
 import { groupBy } from "es-toolkit";
 import type { LineRef } from "../../parse/events.ts";
+import { unescapeJson } from "../../parse/formats/json.ts";
 import { meaningOf } from "../../parse/messages/index.ts";
+import { quotedEnds } from "../../parse/messages/row.ts";
 import type { Member } from "../../store/selectors/members.ts";
 import type { Burst, Warning } from "../../store/warnings.ts";
 import { countOf } from "../../store/warnings.ts";
@@ -14,7 +16,11 @@ export interface OtherMessage {
   readonly level: string;
   /** Masked. */
   readonly message: string;
+  /** The `error` field of its latest line, masked. */
+  readonly error: string | null;
   readonly meaning: string | null;
+  /** `stray` is a sign of slowness that stands alone, or a disagreement that passed, as a healthy cluster has them. */
+  readonly weight: Warning["weight"] | "stray";
   /** A healthy etcd logs it too. */
   readonly isRoutine: boolean;
   readonly count: number;
@@ -57,6 +63,29 @@ function accountsFor(found: Finding, warning: Warning, burst: Burst): boolean {
   return found.evidence.some(isQuoted);
 }
 
+/** Where a line has one, its `error` field says more than its message. */
+export function errorIn({ text }: LineRef): string | null {
+  const error = /"error": ?"((?:[^"\\]|\\.){1,2000})/.exec(text)?.[1];
+  return error ? quotedEnds(unescapeJson(error)) : null;
+}
+
+/** Those that add up to anything are in a finding. */
+const STALL_SIGNS: readonly Warning["kind"][] = ["late-heartbeat", "read-retry", "read-loop"];
+/** The members disagree about who belongs for a moment in each start, join and removal. */
+const PASSING_SIGNALS: readonly Warning["signal"][] = ["unknown-peer", "removed-peer", "learner-not-ready"];
+const PASSING_MS = 60 * SECOND_MS;
+
+function isStray(
+  { lastMs, streams }: Member,
+  { kind, signal, bursts }: Pick<Warning, "kind" | "signal" | "bursts">,
+): boolean {
+  const removals = streams.flatMap(({ raft }) => raft.removals);
+  const hasPassed = ({ startMs, endMs }: Burst): boolean =>
+    (endMs - startMs < PASSING_MS && lastMs > endMs) ||
+    removals.some(({ atMs }) => Math.abs(endMs - atMs) < PASSING_MS);
+  return STALL_SIGNS.includes(kind) || (PASSING_SIGNALS.includes(signal) && bursts.every(hasPassed));
+}
+
 const WEIGHTS = ["failure", "warning", "routine"];
 
 /** Every warning or error that no finding accounts for, worst first. */
@@ -79,11 +108,13 @@ export function otherMessagesOf({
   ).flatMap((alike) => alike.slice(0, 1).map((first) => ({ ...first, bursts: alike.flatMap(({ bursts }) => bursts) })));
   return merged
     .sort((a, b) => WEIGHTS.indexOf(a.weight) - WEIGHTS.indexOf(b.weight) || countOf(b) - countOf(a))
-    .flatMap(({ member, level, message, weight, bursts }) =>
+    .flatMap(({ member, level, message, weight, kind, signal, bursts }) =>
       bursts.slice(0, 1).map(({ first }) => ({
         member,
         level,
         message: message === null ? "(further messages, too many different ones to list)" : redact(message),
+        error: errorIn(bursts.at(-1)?.last ?? first),
+        weight: weight === "warning" && isStray(member, { kind, signal, bursts }) ? "stray" : weight,
         meaning: message === null ? null : meaningOf(message, first.text),
         isRoutine: weight === "routine",
         count: countOf({ bursts }),

@@ -112,7 +112,12 @@ function systemErrorSignal({ level, fields, message }: LogRecord, row: MessageRo
   return { kind: "signal", id, state: "seen", detail, fields: {}, peer: null };
 }
 
-function otherOf(row: MessageRow | undefined): Fact {
+/** A journal gives the lines of 3.4 and older no level, so one that no row knows is judged by its words. */
+const SOUNDS_LIKE_FAILURE =
+  /\b(?:fail(?:ed|ure|s)?|error|cannot|can't|could ?n[o']t|unable|invalid|denied|refused|timed out|corrupt\w*|mismatch\w*)\b/i;
+
+function otherOf(row: MessageRow | undefined, { level, message }: LogRecord): Fact {
+  if (!row && level === "" && SOUNDS_LIKE_FAILURE.test(message)) return { kind: "other", weight: "warning" };
   const weight = row?.isRoutine ? "routine" : row?.isFailure ? "failure" : row?.isWarning ? "warning" : undefined;
   return weight ? { kind: "other", weight } : OTHER;
 }
@@ -123,7 +128,9 @@ function factOf(row: MessageRow | undefined, record: LogRecord, groups: Groups):
   const own = row?.fact?.(record, groups);
   if (own && own !== OTHER) return own;
   if (row?.signal && row.signal !== "storage-error") return signalOf(row, row.signal, record, groups);
-  return systemErrorSignal(record, row) ?? (row?.signal ? signalOf(row, row.signal, record, groups) : otherOf(row));
+  return (
+    systemErrorSignal(record, row) ?? (row?.signal ? signalOf(row, row.signal, record, groups) : otherOf(row, record))
+  );
 }
 
 function apply(row: MessageRow | undefined, record: LogRecord, groups: Groups): Reading {

@@ -1,6 +1,4 @@
-import type { Complaint } from "../events.ts";
 import { bareRecord, type LogRecord } from "../formats/record.ts";
-import { quoted, quotedEnds } from "../messages/row.ts";
 
 /** The folders of etcd's source that write to its log. Other programs use zap and capnslog too. */
 const ETCD_UNIT =
@@ -18,20 +16,6 @@ export function isClientRecord({ message, unit, fields }: LogRecord): boolean {
   if (message === "retrying of unary invoker failed" || CLIENT_UNIT.test(unit)) return true;
   const logger = fields.text("logger");
   return logger === "client" || logger === "etcd-client";
-}
-
-/** What a client's retry was for, and where it was sent. */
-export function clientComplaintOf({ fields }: LogRecord): Complaint | null {
-  const error = fields.text("error")?.replace(/^rpc error: code = (\w+) desc = /, "$1: ");
-  return error ? { from: "client", text: quotedEnds(error), target: quoted(fields.text("target")) } : null;
-}
-
-const BITNAMI_SCRIPT = /\betcd \d\d:\d\d:\d\d\.\d+ +(INFO|WARN|ERROR) +==> (.{1,1000})/;
-
-/** A line of the script that Bitnami's image runs before etcd. */
-export function startScriptLine(text: string): { readonly isTrouble: boolean; readonly text: string } | null {
-  const [, level, words] = (text.includes("==> ") && BITNAMI_SCRIPT.exec(text)) || [];
-  return words ? { isTrouble: level !== "INFO", text: quoted(words.trim()) } : null;
 }
 
 /** Whether a record shows its writer to be etcd. `isKnown`: a rule knows the message. */

@@ -20,7 +20,8 @@ export class EntryWriter {
   /** `fileStream` is the stream of the file that was parsed, under which the lines of Kubernetes are kept. */
   write(event: ParseEvent, fileStream: StreamRef): void {
     if (event.type === "input") {
-      this.add({ type: "input", counts: { ...event.counts }, notes: [...event.notes], logs: [...(event.logs ?? [])] });
+      const { counts, notes, logs = [], complaint } = event;
+      this.add({ type: "input", counts: { ...counts }, notes: [...notes], logs: [...logs], complaint });
       return;
     }
     if (event.type === "gap") {

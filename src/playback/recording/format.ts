@@ -20,6 +20,11 @@ const stream = z.object({
 });
 const file = z.number();
 const line = { log: z.number(), line: count, offset: count, atMs: time, text: z.string() };
+const complaint = z.object({
+  from: z.enum(["client", "bitnami", "supervisor"]),
+  text: z.string(),
+  target: z.optional(z.string()),
+});
 
 export const header = z.object({ format: z.literal(FORMAT), version: z.int().check(z.gte(1)) });
 
@@ -59,6 +64,7 @@ const ENTRIES = {
     type: z.literal("input"),
     counts: z.record(z.string(), count),
     notes: z.array(z.string()),
+    complaint: z.optional(z.object({ streamKey: z.string(), latest: z.nullable(complaint) })),
     logs: z.array(
       z.object({ program: z.enum([...COMPONENTS, "audit", "k3s", "etcd"]), source: z.string(), lines: count }),
     ),

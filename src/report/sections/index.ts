@@ -1,9 +1,10 @@
 import { sumBy } from "es-toolkit";
+import { decidingStep } from "../../advice/doubts.ts";
+import type { Doubt } from "../../diagnose/calm.ts";
 import type { ClusterDiagnosis, Diagnosis } from "../../diagnose/diagnose.ts";
 import type { LeaseDeadline } from "../../diagnose/impact.ts";
 import type { Incident } from "../../diagnose/incidents.ts";
 import { urgencyOf } from "../../diagnose/incidents.ts";
-import { otherMessagesOf } from "../../diagnose/members/other-messages.ts";
 import { rankOf } from "../../diagnose/types.ts";
 import type { Verdict } from "../../diagnose/verdict.ts";
 import { isDataOnly } from "../../store/data/writes.ts";
@@ -12,20 +13,29 @@ import { logsRead } from "../../store/selectors/kubernetes.ts";
 import { figuresOf } from "../../store/selectors/members.ts";
 import type { State } from "../../store/state.ts";
 import { listInBrief, plural } from "../../text/format.ts";
+import { DO_NOT_TELL, doubtSentences } from "../../wording/doubts.ts";
 import { gapNotes } from "../../wording/input-notes.ts";
 import {
+  blindSpotWarning,
   damageWarning,
-  endsBeforeSince,
   isBroken,
-  notYetServing,
-  silentQuotaWarning,
+  isHarmless,
+  verdictDoubts,
   verdictSummary,
 } from "../../wording/verdict.ts";
 import type { Block } from "../document.ts";
 import { bullets, firstOf, section } from "../document.ts";
 import { logsInWords, otherTroubleNotes } from "../kubernetes.ts";
 import { inputLines, otherMessageLines } from "./about.ts";
-import { actionBlocks, causeBlocks, impactSentences, incidentLine, whenAndSince, whoSentences } from "./account.ts";
+import {
+  actionBlocks,
+  causeBlocks,
+  impactSentences,
+  incidentLine,
+  stepItems,
+  whenAndSince,
+  whoSentences,
+} from "./account.ts";
 import { dataBlocks, dataOnlyOpening } from "./data.ts";
 import { evidenceOf, placeShortener } from "./evidence.ts";
 import { beforeAndAfter, chartOf, surroundings } from "./figures.ts";
@@ -58,23 +68,13 @@ function byUrgency(incidents: readonly Incident[]): Incident[] {
   return incidents.toSorted((a, b) => urgencyOf(b.worst) - urgencyOf(a.worst));
 }
 
-/** A clean stop hurts nobody, but an etcd that is still stopped is not calm. */
-function isCalm({ verdict, incidents }: ClusterDiagnosis): boolean {
-  return (
-    !verdict ||
-    (verdict.severity === "info" && !incidents.some(({ ongoing, worst }) => ongoing && worst.periods.length === 0))
-  );
-}
-
-function calmTitle({ state, caveats }: Sources, cluster: ClusterDiagnosis): string {
+function calmTitle({ state, caveats }: Sources, cluster: ClusterDiagnosis, doubts: readonly Doubt[]): string {
   const { members, verdict, status } = cluster;
   if (members.length === 0) return "NOTHING READ";
   if (isBroken(status)) return `${status.state.toUpperCase()} at the end of the log`;
-  if (!verdict && endsBeforeSince(state, members)) return "NOTHING LOGGED in that time";
-  if (damageWarning(state)) return "DAMAGED LOG: no harm in what could be read";
-  const hasErrors = otherMessagesOf(findingsIn(cluster)).some(({ isRoutine, level }) => !isRoutine && level !== "warn");
-  if (hasErrors || caveats.length > 0 || members.flatMap(notYetServing).length > 0)
-    return `${verdict ? "NO HARM DONE" : "NO INCIDENT"} in what etcd logged, but see below`;
+  if (!verdict && doubts[0]?.kind === "nothing-counted") return "NOTHING LOGGED in that time";
+  if (doubts.length > 0) return `${damageWarning(state) ? "DAMAGED LOG" : "UNCLEAR"}: ${DO_NOT_TELL}`;
+  if (caveats.length > 0) return `${verdict ? "NO HARM DONE" : "NO INCIDENT"} in what etcd logged, but see below`;
   return verdict ? "NO HARM DONE, as far as the log shows" : "NO INCIDENT: no harm done, as far as the log shows";
 }
 
@@ -89,23 +89,25 @@ function calmBlocks(sources: Sources, cluster: ClusterDiagnosis, prefix: string)
     byUrgency(incidents).map((incident) => incidentLine(incident, whole)),
     CALM_INCIDENT_ROWS,
   );
-  const slight = `${plural(found.findings.length, "minor event")}:`;
-  const summary = verdict
-    ? [damageWarning(state), ...members.flatMap(notYetServing), silentQuotaWarning(members), slight]
-        .filter(Boolean)
-        .join(" ")
-    : // The heading has said "no incident".
-      verdictSummary(state, found).replace(/^No incident: (.)/, (_all, letter: string) => letter.toUpperCase());
+  const doubts = verdictDoubts(state, found);
+  const sentences = doubtSentences(doubts).filter((sentence) => !caveats.includes(sentence));
+  const slight = verdict && [blindSpotWarning(members), `${plural(found.findings.length, "minor event")}:`];
+  // The heading has said "no incident".
+  const quiet = (): string =>
+    verdictSummary(state, found, []).replace(/^No incident: (.)/, (_all, letter: string) => letter.toUpperCase());
+  const summary = slight ? slight.filter(Boolean).join(" ") : doubts.length > 0 ? "" : quiet();
+  const paragraphs = (texts: readonly string[]): Block[] =>
+    texts.filter(Boolean).map((text) => ({ type: "paragraph", text }));
   return [
     {
       type: "heading",
       level: 1,
-      text: prefix + calmTitle(sources, cluster),
-      severity: damageWarning(state) || isBroken(status) ? "warning" : "none",
+      text: prefix + calmTitle(sources, cluster, doubts),
+      severity: doubts.length > 0 || isBroken(status) ? "warning" : "none",
     },
-    ...[...caveats, ...(status.state === "ok" || isBroken(status) ? [status.summary] : []), summary].map(
-      (text): Block => ({ type: "paragraph", text }),
-    ),
+    ...paragraphs([...caveats, sentences.join(" "), status.state === "ok" || isBroken(status) ? status.summary : ""]),
+    ...doubts.slice(0, 1).map((doubt): Block => ({ type: "list", items: stepItems([decidingStep(doubt, members)]) })),
+    ...paragraphs([summary]),
     ...bullets(listed, Math.floor(CALM_INCIDENT_ROWS / listed.length)),
     ...chartOf(cluster, whole, true),
     ...bullets([...firstOf(members.map(memberLine), 5), ...otherMessageLines(found, whole, 3)], 1),
@@ -160,7 +162,7 @@ function postMortemBlocks(
 
 function clusterBlocks(sources: Sources, cluster: ClusterDiagnosis, prefix = ""): Block[] {
   const { verdict } = cluster;
-  return !verdict || isCalm(cluster)
+  return !verdict || isHarmless(cluster)
     ? calmBlocks(sources, cluster, prefix)
     : postMortemBlocks(sources, cluster, verdict, prefix);
 }
@@ -224,7 +226,7 @@ export function reportBlocks(
           {
             type: "heading",
             level: 1,
-            text: `${clusters.length} clusters, ${clusters.filter((one) => !isCalm(one)).length || "none"} with an incident`,
+            text: `${clusters.length} clusters, ${clusters.filter((one) => !isHarmless(one)).length || "none"} with an incident`,
           },
           comparison(state, clusters),
           ...bullets(caveats),
@@ -235,7 +237,7 @@ export function reportBlocks(
       : clusterBlocks(sources, diagnosis);
   const about = isDataOnly(diagnosis.members) ? [] : inputLines(state, diagnosis, caveats);
   const read = logsInWords(state, shorten);
-  if (told.every(isCalm)) return [...body, ...bullets(about), ...bullets(firstOf(read, 3), 1)];
+  if (told.every(isHarmless)) return [...body, ...bullets(about), ...bullets(firstOf(read, 3), 1)];
   return [
     ...body,
     ...section("About this log", [
@@ -244,7 +246,7 @@ export function reportBlocks(
     ]),
     ...section(
       "Evidence",
-      told.flatMap((cluster) => (isCalm(cluster) ? [] : evidenceBlocks(sources, cluster))),
+      told.flatMap((cluster) => (isHarmless(cluster) ? [] : evidenceBlocks(sources, cluster))),
     ),
   ];
 }

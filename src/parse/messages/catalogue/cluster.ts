@@ -175,12 +175,6 @@ export const clusterCatalogue: readonly MessageRow[] = [
         "Failed to sync learner promotion for v3store",
         "failed to delete zombie member from backend",
       ],
-      "A member runs a newer version than the leader, as during an upgrade.": [
-        "leader found higher-versioned member",
-        "member * has a higher version",
-        "the local etcd version * is not up-to-date",
-        "remotes server has mismatching etcd version",
-      ],
       "The cluster's version could not be worked out or stored.": [
         "failed to update cluster version",
         "Failed to monitor cluster version",

@@ -152,6 +152,13 @@ export const routineCatalogue: readonly MessageRow[] = [
         "attempted to grant a duplicate role for a user",
         "attempted to revoke a ungranted role for a user",
       ],
+      "A member runs a newer version than the leader, as during an upgrade.": [
+        "leader found higher-versioned member",
+        "member * has a higher version",
+        "the local etcd version * is not up-to-date",
+        "remotes server has mismatching etcd version",
+      ],
+      "gRPC's metrics will be missing.": ["etcdserver: failed to register grpc metrics"],
       "The HTTP path already has a handler from the program that embeds etcd.": [
         "path is already registered by user handler",
       ],

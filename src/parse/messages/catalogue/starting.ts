@@ -94,7 +94,6 @@ export const startingCatalogue: readonly MessageRow[] = [
         "forgot to set Type=notify in systemd service file?",
       ],
       "No address fits --set-member-localaddr.": ["unable to set a member local address*"],
-      "gRPC's metrics will be missing.": ["etcdserver: failed to register grpc metrics"],
       "The v2 proxy could not store its list of members.": ["proxy failed to *"],
     },
   ),

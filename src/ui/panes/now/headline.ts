@@ -1,5 +1,7 @@
 import { sumBy, uniq } from "es-toolkit";
+import { decidingStep } from "../../../advice/doubts.ts";
 import { stepsOf } from "../../../advice/index.ts";
+import { type Doubt, doubtsOf } from "../../../diagnose/calm.ts";
 import { culpritsInWords } from "../../../diagnose/host/culprits.ts";
 import { impactOf, kubernetesSentences, requestsSentence } from "../../../diagnose/impact.ts";
 import { otherTrouble } from "../../../diagnose/kubernetes/unexplained.ts";
@@ -8,11 +10,12 @@ import { lastLineMs } from "../../../store/selectors/members.ts";
 import { latestOf } from "../../../store/selectors/metrics.ts";
 import { formatAge, formatDuration, MINUTE_MS, NO_TIME, percentOf, plural } from "../../../text/format.ts";
 import { culpritSentence } from "../../../wording/culprits.ts";
+import { DO_NOT_TELL, doubtSentences } from "../../../wording/doubts.ts";
 import { isMended, runSentence, suspectSentence, thresholdOf } from "../../../wording/incidents.ts";
 import { withShortNames } from "../../../wording/member-name.ts";
 import { hasClosedPort } from "../../../wording/member-status.ts";
 import { ago, inZone, isCurrent, isHalted, isIncidentCurrent, isStale, tense } from "../../../wording/time.ts";
-import { damageWarning, isBroken, silentQuotaWarning } from "../../../wording/verdict.ts";
+import { blindSpotWarning, damageWarning, isBroken } from "../../../wording/verdict.ts";
 import type { Tone } from "../../components/tones.ts";
 import { didHarm, firstCommand, firstStep, leadingFinding } from "../../scene/leading.ts";
 import { type Scene, slowIn } from "../../scene/scene.ts";
@@ -154,8 +157,8 @@ function silenceCaveat(scene: Scene): string {
     return "Nothing listens on the metrics port: etcd may be down, or serve its metrics elsewhere.";
   if (isStale(scene, members))
     return `The last line was written ${ago(scene, lastLineMs(members))}: etcd may be idle, frozen or gone.`;
-  const silentQuota = silentQuotaWarning(members);
-  if (silentQuota) return `A frozen etcd logs nothing, and ${silentQuota}`;
+  const blindSpot = blindSpotWarning(members);
+  if (blindSpot) return `A frozen etcd logs nothing, and ${blindSpot}`;
   const hint = snapshot.status.mode === "live" && !snapshot.status.hasMetrics ? "; --metrics tells the two apart" : "";
   return `A frozen etcd logs nothing either${hint}.`;
 }
@@ -186,6 +189,34 @@ function confirmation({ members, health }: Scene): string {
   return parts.filter(Boolean).join("; ");
 }
 
+/** While following, a doubt about the past gives way once etcd has run on for this long without another. */
+const DOUBT_LASTS_MS = 5 * MINUTE_MS;
+
+/** The box is about now, and a measurement decides what a mere warning leaves open. */
+function doubtsNow(scene: Scene): Doubt[] {
+  const { snapshot, members, diagnosis, health, nowMs } = scene;
+  const isRecent = (atMs: number): boolean => !isFollowing(scene) || nowMs - atMs < DOUBT_LASTS_MS;
+  return doubtsOf(snapshot.state, { members, findings: diagnosis.findings }, scene.otherMessages()).filter((doubt) => {
+    if (doubt.kind === "unexplained")
+      return isRecent(doubt.message.lastMs) && (health.state !== "ok" || doubt.message.weight === "failure");
+    if (doubt.kind === "gap") return isRecent(doubt.gap.toMs ?? nowMs);
+    // Damage has no time, and much of it has a row of its own.
+    if (doubt.kind === "damaged") return !isFollowing(scene);
+    return doubt.kind !== "nothing-counted" && health.state !== "ok";
+  });
+}
+
+function unclearHeadline(scene: Scene, doubts: readonly [Doubt, ...Doubt[]]): Headline {
+  const { advice, command } = decidingStep(doubts[0], scene.members);
+  const rows: HeadlineRow[] = [
+    { label: "Why", text: told(scene, doubtSentences(doubts).join(" ")) },
+    { label: "Next", text: told(scene, advice), tone: "bold" },
+    { label: "$", text: command ?? "", tone: "accent" },
+  ];
+  const hint = doubts.some(({ kind }) => kind === "unexplained") ? "5 lists the warnings" : null;
+  return { level: "unknown", state: "UNCLEAR", detail: DO_NOT_TELL, rows, hint };
+}
+
 /** With no incident to lead with. */
 function calmHeadline(scene: Scene): Headline {
   const { members } = scene;
@@ -211,6 +242,8 @@ function calmHeadline(scene: Scene): Headline {
       `trouble ${ago(scene, elsewhere.endMs)} that etcd's log does not explain`,
       told(scene, elsewhere.summary, elsewhere.endMs),
     );
+  const [doubt, ...lesser] = doubtsNow(scene);
+  if (doubt) return unclearHeadline(scene, [doubt, ...lesser]);
   const blip = sentence.startsWith("nothing") ? undefined : scene.findings.findLast(({ ongoing }) => ongoing);
   const others = otherWarnings(scene);
   if (state === "ok" && !isStale(scene, members))
@@ -229,7 +262,7 @@ export function headlineOf(scene: Scene): Headline {
       ? incidentHeadline(scene, found)
       : calmHeadline(scene);
   const damage = damageWarning(scene.snapshot.state);
-  if (damage === null) return status;
+  if (damage === null || status.rows.some(({ text }) => text.includes(damage))) return status;
   const level = status.level === "calm" ? "unknown" : status.level;
   return {
     ...status,

@@ -1,0 +1,70 @@
+/** "No incident" is a claim, and needs as much evidence as any other. This is the one place that decides it. */
+
+import type { Complaint } from "../parse/events.ts";
+import { type Gap, isLoss } from "../store/gaps.ts";
+import { wasServing } from "../store/process/runs.ts";
+import type { Member } from "../store/selectors/members.ts";
+import type { State } from "../store/state.ts";
+import { NO_TIME } from "../text/format.ts";
+import { type OtherMessage, otherMessagesOf } from "./members/other-messages.ts";
+import type { Finding } from "./types.ts";
+
+/** Something that keeps the input from showing that etcd is all right, though no cause can be named from it. */
+export type Doubt =
+  /** A warning or worse that is not routine, and that no incident accounts for. */
+  | { readonly kind: "unexplained"; readonly message: OtherMessage }
+  /** At its last line, the member had not begun to serve, or knew no leader. */
+  | { readonly kind: "starting" | "leaderless"; readonly member: Member }
+  /** A program that runs or uses etcd complained of it after etcd's own last line. */
+  | { readonly kind: "complaint"; readonly complaint: Complaint }
+  | { readonly kind: "gap"; readonly gap: Gap }
+  | { readonly kind: "damaged"; readonly lines: number }
+  /** Every log ends before `--since`. A healthy etcd may log nothing for hours, but so does a dead one. */
+  | { readonly kind: "nothing-counted" };
+
+interface Diagnosed {
+  readonly members: readonly Member[];
+  readonly findings: readonly Finding[];
+}
+
+function inputDoubts({ gaps, input, range }: State): Doubt[] {
+  const counts = (gap: Gap): boolean => isLoss(gap) && (gap.toMs ?? Number.POSITIVE_INFINITY) >= (range.sinceMs ?? 0);
+  return [
+    ...gaps.filter(counts).map((gap): Doubt => ({ kind: "gap", gap })),
+    ...(input.damagedLines > 0 ? [{ kind: "damaged", lines: input.damagedLines } as const] : []),
+  ];
+}
+
+/** Nothing was cut off, lost or left unread. */
+export function isReadWhole(state: State): boolean {
+  return inputDoubts(state).length === 0;
+}
+
+/** A start or an election that is still young is no incident, but neither is it a working etcd. */
+function memberDoubts(member: Member): Doubt[] {
+  const run = member.runs.at(-1);
+  if (!run || run.end) return [];
+  if (run.blocked || !wasServing(run)) return [{ kind: "starting", member }];
+  return member.streams.at(-1)?.raft.gaps.at(-1)?.outcome === "open" ? [{ kind: "leaderless", member }] : [];
+}
+
+function endsBeforeSince({ range: { sinceMs } }: State, members: readonly Member[]): boolean {
+  return (
+    sinceMs !== null && members.length > 0 && members.every(({ lastMs }) => lastMs !== NO_TIME && lastMs < sinceMs)
+  );
+}
+
+/** The gravest first. Only input that leaves none may be called calm. */
+export function doubtsOf(state: State, diagnosed: Diagnosed, messages = otherMessagesOf(diagnosed)): Doubt[] {
+  const { members } = diagnosed;
+  const unexplained = (weight: OtherMessage["weight"]): Doubt[] =>
+    messages.filter((message) => message.weight === weight).map((message) => ({ kind: "unexplained", message }));
+  return [
+    ...unexplained("failure"),
+    ...members.flatMap(memberDoubts),
+    ...Array.from(state.complaints.values(), (complaint): Doubt => ({ kind: "complaint", complaint })),
+    ...unexplained("warning"),
+    ...inputDoubts(state),
+    ...(endsBeforeSince(state, members) ? [{ kind: "nothing-counted" } as const] : []),
+  ];
+}
