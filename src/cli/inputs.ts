@@ -4,6 +4,7 @@ import type { DataPlan } from "../playback/live/data-watch.ts";
 import type { Recording } from "../playback/recording/read.ts";
 import { metricsTarget } from "../probes/etcd-metrics.ts";
 import { localHostFiles, remoteHostFiles } from "../probes/host/files.ts";
+import { FoundEndpoints } from "../probes/host/metrics-port.ts";
 import type { HostSettings } from "../probes/host/reader.ts";
 import { hostTarget } from "../probes/host-stats.ts";
 import type { ProbeId } from "../probes/index.ts";
@@ -133,6 +134,7 @@ export async function openInputs(args: readonly string[], options: Options, foll
     isOwnLog: ({ name, dataDir }) => foundLogHere || (!!options.hostStats && (name ?? dataDir) === null),
   };
   const samplesHost = options.hostStats ?? ((follows && given.length === 0) || options.data === true);
+  const metricsUrls = metricsUrlsOf({ ...options, metrics: options.metrics ?? (follows && samplesHost) });
   const readsData = options.data ?? (follows && samplesHost);
   const dataHosts: DataPlan["hosts"] = (readsData ? places : []).map((shell) => ({
     host: shell?.destination ?? null,
@@ -154,10 +156,14 @@ export async function openInputs(args: readonly string[], options: Options, foll
     name: listInBrief(names),
     isCapture: (podLogs ?? unit) === undefined && !isRemote,
     recordings,
-    targets: places.flatMap((shell) => [
-      ...metricsUrlsOf(options).map((url) => metricsTarget(url, shell)),
-      ...(samplesHost ? [hostTarget(shell ? remoteHostFiles(shell) : localHostFiles(), hostSettings)] : []),
-    ]),
+    targets: places.flatMap((shell) => {
+      const found = new FoundEndpoints();
+      const hostFiles = shell ? remoteHostFiles(shell) : localHostFiles();
+      return [
+        ...metricsUrls.map((url) => metricsTarget(url, shell, { found, orLogged: options.metrics === true })),
+        ...(samplesHost ? [hostTarget(hostFiles, hostSettings, metricsUrls.includes(null) ? found : undefined)] : []),
+      ];
+    }),
     data:
       dataHosts.length + folders.length + backups.length === 0
         ? null

@@ -45,7 +45,7 @@ const schema = z.object({
     parsed("a duration of up to 24 days, such as 30s", (text) => (spanMs(text) < 2 ** 31 && spanMs(text)) || null),
   ),
   record: z.optional(parsed("a file name", (text) => (text === "" || text === "-" ? null : text))),
-  metrics: flag,
+  metrics: z.optional(z.boolean()),
   metricsUrl: z._default(z.array(parsed("an http or https URL", metricsUrl)), []),
   leaseDeadline: z.optional(parsed("a duration such as 10s", (text) => spanMs(text) || null)),
   speed: z.optional(parsed("a number above 0, or max", speed)),
@@ -87,6 +87,8 @@ export function checkOptions(raw: unknown, inWords?: TimeInWords): Options {
   if (formats.length > 1) throw new InputError(`--${formats[0]} and --${formats[1]} cannot be combined; choose one`);
   if (options.sudo && options.ssh.length === 0)
     throw new InputError("--sudo applies to --ssh hosts; on this host, run etcdscope itself with sudo");
+  if (options.metrics === false && options.metricsUrl.length > 0)
+    throw new InputError("--no-metrics and --metrics-url cannot be combined; choose one");
   if (options.unit !== undefined && options.podLogs !== undefined)
     throw new InputError("--unit and --pod-logs name two places for one log; choose one");
   return { ...options, since: timeOf("since", options.since, inWords), until: timeOf("until", options.until, inWords) };

@@ -1,6 +1,7 @@
 import type { SshShell } from "../sources/ssh/shell.ts";
 import { formatBytes, formatDuration, formatSpan, plural } from "../text/format.ts";
 import { redact } from "../text/redact.ts";
+import { type FoundEndpoints, loopbackMetricsUrl, USUAL_METRICS_URL } from "./host/metrics-port.ts";
 import { fetchHere, fetchThere } from "./metrics/fetch.ts";
 import { condenseMetrics, parseMetrics, type Scrape } from "./metrics/prometheus-text.ts";
 import { type Latency, type MetricsSample, sampleBetween } from "./metrics/sample.ts";
@@ -47,25 +48,25 @@ export const etcdMetrics: Probe<Scrape, MetricsSample> = {
   showsTrouble: (sample) => hasSlowSyncs(sample) || !!sample.noSpaceAlarm || !!sample.corruptAlarm,
 };
 
-const KUBEADM_PORT = "2381";
 /** A log with ever more members must not turn into a scan of ports. */
 const MAX_PORTS = 7;
 
 /** The host is always loopback: a log must never choose whom etcdscope connects to. */
-export function loopbackUrls(members: readonly LoggedMember[]): string[] {
-  const ports = members.flatMap(({ metricsUrls }) => {
-    const loopback = metricsUrls.map(
-      (url) => /^http:\/\/(?:127\.0\.0\.1|localhost|0\.0\.0\.0|\[::\]):(\d{1,5})\/?$/.exec(url)?.[1],
-    );
-    return loopback.find((port) => Number(port) > 0 && Number(port) < 2 ** 16) ?? [];
-  });
-  return [...new Set(ports.length > 0 ? ports : [KUBEADM_PORT])]
-    .slice(-MAX_PORTS)
-    .map((port) => `http://127.0.0.1:${port}/metrics`);
+export function loopbackUrls(members: readonly LoggedMember[], found?: FoundEndpoints): string[] {
+  const urls = members.flatMap(
+    (member) => found?.urlOf(member) ?? member.metricsUrls.map(loopbackMetricsUrl).find(Boolean) ?? [],
+  );
+  return urls.length > 0 ? [...new Set(urls)].slice(-MAX_PORTS) : [USUAL_METRICS_URL];
 }
 
-/** A null `url` means loopback, on the port that etcd logged. `shell`: the `--ssh` host to fetch it from. */
-export function metricsTarget(url: string | null, shell: SshShell | null): Target<"metrics"> {
+/** The endpoints of the processes that were found, and no other. With `orLogged`, a member with none has its logged port. */
+export interface OnLoopback {
+  readonly found: FoundEndpoints;
+  readonly orLogged: boolean;
+}
+
+/** A null `url` means loopback, on the port that etcd logged unless `onLoopback` says more. `shell`: the `--ssh` host to fetch it from. */
+export function metricsTarget(url: string | null, shell: SshShell | null, onLoopback?: OnLoopback): Target<"metrics"> {
   const host = shell?.destination ?? null;
   const scrape = async (from: string, signal: AbortSignal): Promise<Answer> => {
     const reply = await (shell ? fetchThere(shell, from) : fetchHere(from, signal));
@@ -79,11 +80,21 @@ export function metricsTarget(url: string | null, shell: SshShell | null): Targe
       reply: "text" in reply ? { text: condenseMetrics(reply.text) } : reply,
     };
   };
+  const urlsFor = (members: readonly LoggedMember[]): string[] => {
+    if (url) return [url];
+    if (onLoopback?.orLogged !== false) return loopbackUrls(members, onLoopback?.found);
+    return [...new Set(members.flatMap((member) => onLoopback.found.urlOf(member) ?? []))].slice(-MAX_PORTS);
+  };
+  let reads = 0;
   return {
     probe: "metrics",
-    everyMs: SCRAPE_EVERY_MS,
+    // The first read may come before the process has been found, and the second should then not be long in coming.
+    get everyMs() {
+      return reads === 1 && onLoopback?.orLogged === false ? 0 : SCRAPE_EVERY_MS;
+    },
     read(members, signal) {
-      const urls = url ? [url] : loopbackUrls(members.filter(({ stream }) => stream.host === host));
+      reads++;
+      const urls = urlsFor(members.filter(({ stream }) => stream.host === host));
       return Promise.all(urls.map((from) => scrape(from, signal)));
     },
   };

@@ -1,6 +1,7 @@
 import { errorMessage, InputError } from "../sources/errors.ts";
 import { formatBytes, formatDuration, formatPercent, formatSpan, SECOND_MS } from "../text/format.ts";
 import type { HostFiles } from "./host/files.ts";
+import type { FoundEndpoints } from "./host/metrics-port.ts";
 import { HostReader, type HostSettings } from "./host/reader.ts";
 import { type HostReading, hostReading } from "./host/reading.ts";
 import { type HostSample, hostSampleBetween, showsShortage } from "./host/sample.ts";
@@ -53,10 +54,10 @@ export const hostStats: Probe<HostReading, HostSample> = {
   showsTrouble: showsShortage,
 };
 
-/** Answers for each member whose log comes from that host. A reply's `origin` is the key of the member's stream. */
-export function hostTarget(files: HostFiles, settings: HostSettings): Target<"host"> {
+/** Answers for each member whose log comes from that host. A reply's `origin` is the key of the member's stream. It tells `endpoints` of each process that it finds. */
+export function hostTarget(files: HostFiles, settings: HostSettings, endpoints?: FoundEndpoints): Target<"host"> {
   const { host } = files;
-  const reader = new HostReader(files, settings);
+  const reader = new HostReader(files, settings, endpoints);
   const key = host ? `/proc on ${host}` : "/proc";
   const answer = ({ name, stream }: LoggedMember, reply: Reply) => ({
     stream: { key, label: name ?? stream.label, origin: stream.key, host },

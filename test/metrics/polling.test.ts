@@ -68,3 +68,6 @@ test.for([
 ])("for the logged %j, the bare flag means loopback port %s", ([metricsUrls, port]) => {
   expect(loopbackUrls([{ metricsUrls }])).toEqual([`http://127.0.0.1:${port}/metrics`]);
 });
+
+test("in an IPv6 cluster the bare flag means IPv6's loopback", () =>
+  expect(loopbackUrls([{ metricsUrls: ["http://[::1]:2381"] }])).toEqual(["http://[::1]:2381/metrics"]));

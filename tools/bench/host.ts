@@ -53,7 +53,7 @@ function added([plain, more]: readonly Cost[]): Cost {
 
 export async function hostSampling(): Promise<Result[]> {
   const { percent, megabytes } = added(
-    (await costsOf(() => [["--no-host-stats"], ["--no-data"]], IDLE_PROCESSES)).costs,
+    (await costsOf(() => [["--no-host-stats"], ["--no-data", "--no-metrics"]], IDLE_PROCESSES)).costs,
   );
   const figure = `adds ${percent.toFixed(2)}% of a core, ${Math.round(megabytes)} MB`;
   return [
@@ -62,10 +62,7 @@ export async function hostSampling(): Promise<Result[]> {
 }
 
 export async function recording(): Promise<Result[]> {
-  const { costs, recordedBytes } = await costsOf(
-    (folder) => [["--metrics"], ["--metrics", "--record", `${folder}/recording`]],
-    0,
-  );
+  const { costs, recordedBytes } = await costsOf((folder) => [[], ["--record", `${folder}/recording`]], 0);
   const { percent } = added(costs);
   const hourMb = (recordedBytes * 3.6) / MEASURED_MS;
   const figure = `adds ${percent.toFixed(2)}% of a core, ${hourMb.toFixed(1)} MB an hour`;

@@ -191,7 +191,7 @@ export class LiveSession extends Session {
         paused: this.frozen !== null,
         sources,
         metricsNotes: endpointNotes(state),
-        hasMetrics: this.plan.targets.some(({ probe }) => probe === "metrics"),
+        hasMetrics: (state.samples.metrics?.length ?? 0) > 0,
         hasHostStats: this.plan.targets.some(({ probe }) => probe === "host"),
         data: this.plan.data?.isOn ? "on" : this.plan.data ? "on-request" : "off",
         hasLiveLine: this.anchor !== null,

@@ -16,6 +16,8 @@ export interface EtcdProcess {
   /** As it was given, which is how the log quotes it. */
   readonly dataDirFlag: string | null;
   readonly quotaBytes: number | null;
+  /** Those for the metrics, and then those for clients, which serve the metrics too. */
+  readonly listenUrls: readonly string[];
   readonly cgroups: string | null;
 }
 
@@ -57,6 +59,7 @@ export async function identify(files: HostFiles, { pid, stat }: HostProcess): Pr
     walDir: wal ? posix.dirname(wal) : absolute(flag("wal-dir")),
     dataDirFlag: flag("data-dir"),
     quotaBytes: toCount(flag("quota-backend-bytes")) || null,
+    listenUrls: ["listen-metrics-urls", "listen-client-urls"].flatMap((name) => flag(name)?.split(",") ?? []),
     cgroups,
   };
 }

@@ -2,6 +2,7 @@ import type { LoggedMember, Reply } from "../types.ts";
 import { parseDisk } from "./disks.ts";
 import type { HostFiles } from "./files.ts";
 import { type EtcdProcess, identify, isNamedAfter, mayBeEtcd, pairUp } from "./find-etcd.ts";
+import type { FoundEndpoints } from "./metrics-port.ts";
 import type { Footing } from "./neighbours.ts";
 import { neighboursAmong, topUsers } from "./neighbours.ts";
 import { field, parseCpuTimes, parsePressureMs, scaled, toCount } from "./proc-text.ts";
@@ -50,6 +51,7 @@ export class HostReader {
   constructor(
     private readonly files: HostFiles,
     private readonly settings: HostSettings,
+    private readonly endpoints?: FoundEndpoints,
   ) {
     this.table = new ProcessTable(files, mayBeEtcd);
   }
@@ -108,6 +110,7 @@ export class HostReader {
     this.isEager = false;
     for (const member of members) {
       const etcd = pairs.get(member);
+      if (etcd) await this.endpoints?.note(files, member, etcd);
       const before = this.last.get(member.stream.key) ?? null;
       const storage = etcd && (this.storages.get(etcd) ?? (await storageOf(files, etcd, member.dataDir)));
       if (etcd && storage?.dataDir) this.storages.set(etcd, storage);
