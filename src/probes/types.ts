@@ -1,3 +1,4 @@
+import type { Settings } from "../parse/facts.ts";
 import type { StreamRef } from "../sources/source.ts";
 
 /** What a probe read, or why there is no data. */
@@ -31,6 +32,7 @@ export interface LoggedMember {
   readonly stream: StreamRef;
   readonly name: string | null;
   readonly dataDir: string | null;
+  readonly settings: Settings;
   /** Where it said that it serves metrics. Only the scheme and port are ever used. */
   readonly metricsUrls: readonly string[];
   readonly lastMs: number;
@@ -41,6 +43,8 @@ export interface Answer {
   readonly reply: Reply;
   /** The time on the host that was read, if the probe knows it. */
   readonly hostMs?: number;
+  /** For a metrics endpoint: asks for the /health beside it. */
+  askHealth?(): Promise<Reply>;
 }
 
 /** One probe, aimed at one host or endpoint. */

@@ -66,5 +66,5 @@ export function expectSoundSteps(steps) {
         .slice(0, first)
         .map(({ command }) => command)
         .join(),
-    ).toMatch(/snapshot save|cp -a/);
+    ).toMatch(/snapshot save|cp -a|talosctl .* (?:cp|etcd snapshot) /);
 }

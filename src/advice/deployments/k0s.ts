@@ -3,7 +3,6 @@
  * pkg/component/controller/etcd.go, and its manual's pages on removing a controller and on backups.
  */
 
-import { shellWord } from "../../text/safe.ts";
 import { change, destructive, keepCopy, pathWord, read, STAMP, variable } from "../steps.ts";
 import type { DeploymentKind } from "./shared/deployment.ts";
 import { certificatesIn, withDefaults } from "./shared/site.ts";
@@ -33,7 +32,7 @@ export const k0s: DeploymentKind = {
     // The reset erases all of k0s's folder, so the copy goes beside that.
     const copy = keepCopy(
       `On ${label}, keep a copy of etcd's data and the certificates outside k0s's folder.`,
-      `tar -C ${pathWord(root)} -cf ${shellWord(`${root}-etcd-`)}${STAMP}.tar etcd pki`,
+      `copy=${pathWord(`${root}.copy-`)}${STAMP} && mkdir -m 700 "$copy" && cp -a ${base.dataFolder} ${pathWord(`${root}/pki`)} "$copy"`,
     );
     const reset = destructive(
       `On ${label}, reset k0s, and then reboot the host. This erases its data, and any pods on it.`,

@@ -5,7 +5,7 @@
  */
 
 import { shellWord } from "../../text/safe.ts";
-import { anywhere, change, destructive, read, variable } from "../steps.ts";
+import { anywhere, change, destructive, keepCopy, read, STAMP, variable } from "../steps.ts";
 import { CERTIFICATES_UNKNOWN, plain } from "./plain.ts";
 import { etcdctlAt, mayNeedCertificates } from "./shared/actions.ts";
 import type { DeploymentKind } from "./shared/deployment.ts";
@@ -15,6 +15,8 @@ const NUMBERED = /^(.+)-\d+$/;
 /** A pod's name under a headless Service: POD.SERVICE.NAMESPACE.svc, or POD.SERVICE where charts call that `-headless`. */
 const POD_HOST =
   /^(?<name>[a-z0-9][a-z0-9-]*-\d+)\.(?:[a-z0-9-]+\.(?<namespace>[a-z0-9-]+)\.svc(?:\.|$)|[a-z0-9-]*headless\b)/;
+
+const VOLUME = variable("VOLUME", "the data folder as the node sees it, under /var/lib/kubelet/pods");
 
 const isBitnami = ({ paths, settings }: Site): boolean =>
   /^\/bitnami\/etcd\b/m.test(paths) || settings.starter === "bitnami";
@@ -51,7 +53,7 @@ export const statefulSet: DeploymentKind = {
       etcdctlNeeds: hasScript ? login : mayNeedCertificates(site) ? CERTIFICATES_UNKNOWN : undefined,
       backupFolder: `${host.dataFolder}/`,
       hostPath: () => undefined,
-      dataFolder: variable("VOLUME", "the data folder as the node sees it, under /var/lib/kubelet/pods"),
+      dataFolder: VOLUME,
       showVolume: anywhere(`${kubectl} describe pod ${pod}; ${kubectl} get pvc`),
       showProcess: anywhere(`${kubectl} describe pod ${pod}`),
       readLog: anywhere(`${kubectl} logs ${pod} | etcdscope report -`),
@@ -98,10 +100,10 @@ export const statefulSet: DeploymentKind = {
         ),
       ],
       restore: (warning) => [
-        {
-          ...change(`Keep a copy of the volume of ${title}, with a VolumeSnapshot or from its node.`),
-          keepsCopy: true,
-        },
+        keepCopy(
+          `On the node of ${title}, keep a copy of its data folder as it is now.`,
+          `cp -a ${VOLUME} /var/tmp/etcd.copy-${STAMP}`,
+        ),
         destructive(
           `${warning} ${hasScript ? "The chart does that with its startFromSnapshot values, on a new volume." : "Restore it into a new volume, with the StatefulSet scaled to 0."}`,
         ),

@@ -23,7 +23,7 @@ function loggedMembers(state: State): LoggedMember[] {
     const [stream, settings] = [member.streams.at(-1)?.ref, settingsOf(member)];
     // With no listener of their own, the metrics are served on the client port.
     const metricsUrls = (settings["listen-metrics-urls"] || settings["listen-client-urls"])?.split(",") ?? [];
-    return stream ? { stream, name, dataDir: settings["data-dir"] ?? null, metricsUrls, lastMs } : [];
+    return stream ? { stream, name, dataDir: settings["data-dir"] ?? null, settings, metricsUrls, lastMs } : [];
   });
 }
 

@@ -18,8 +18,13 @@ export const REFUSED = "connection refused";
 const CLOSED: Reply = { problem: REFUSED, isAbsent: true };
 const TOO_LARGE = { problem: "the reply is over 4 MiB" };
 
+export interface FetchOptions {
+  /** Keeps the text of a reply whose status is an error, as that of an unhealthy member. */
+  readonly keepsErrors?: boolean;
+}
+
 /** Redirects are not followed: they would lead to an address that the user did not give. */
-export async function fetchHere(url: string, signal: AbortSignal): Promise<Reply> {
+export async function fetchHere(url: string, signal: AbortSignal, { keepsErrors }: FetchOptions = {}): Promise<Reply> {
   const { get } = url.startsWith("https:") ? await import("node:https") : await import("node:http");
   return new Promise((resolve) => {
     const finish = (reply: Reply): void => {
@@ -31,7 +36,7 @@ export async function fetchHere(url: string, signal: AbortSignal): Promise<Reply
     const stop = (): void => finish({ problem: "stopped" });
     const deadline = new Deadline(METRICS_TIMEOUT_MS, () => finish(TIMED_OUT));
     const request = get(url, { agent: false }, (response) => {
-      if (response.statusCode !== 200) finish({ problem: `HTTP status ${response.statusCode}` });
+      if (response.statusCode !== 200 && !keepsErrors) finish({ problem: `HTTP status ${response.statusCode}` });
       const chunks: Buffer[] = [];
       let sizeBytes = 0;
       response.on("data", (chunk: Buffer) => {
@@ -52,24 +57,25 @@ export async function fetchHere(url: string, signal: AbortSignal): Promise<Reply
 const STATUS_LINE = /\nstatus (\d+)\n$/;
 const CURL_NO_CONNECTION = 7;
 const CURL_TIMEOUT = 28;
+const WGET_HTTP_ERROR = 8;
 const NO_CLIENT = 127;
 
 /** BusyBox's wget, which has no --version, cannot be told not to follow redirects. */
-function remoteScript(url: string): string {
+function remoteScript(url: string, { keepsErrors }: FetchOptions): string {
   const seconds = METRICS_TIMEOUT_MS / 1000;
   return (
-    `{ if command -v curl >/dev/null; then curl -q -fsS -g --noproxy '*' -m ${seconds} --url ${shellWord(url)}; ` +
-    `elif wget --version >/dev/null 2>&1; then no_proxy='*' http_proxy= https_proxy= wget -nv -t 1 -T ${seconds} --max-redirect 0 -O - ${shellWord(url)}; ` +
+    `{ if command -v curl >/dev/null; then curl -q -${keepsErrors ? "" : "f"}sS -g --noproxy '*' -m ${seconds} --url ${shellWord(url)}; ` +
+    `elif wget --version >/dev/null 2>&1; then no_proxy='*' http_proxy= https_proxy= wget -nv${keepsErrors ? " --content-on-error" : ""} -t 1 -T ${seconds} --max-redirect 0 -O - ${shellWord(url)}; ` +
     `else (exit ${NO_CLIENT}); fi; printf '\\nstatus %s\\n' "$?"; } 2>&1 | head -c ${MAX_REPLY_BYTES}`
   );
 }
 
 /** Fetched on the host itself, where kubeadm's loopback port can be reached. */
-export async function fetchThere(shell: SshShell, url: string): Promise<Reply> {
+export async function fetchThere(shell: SshShell, url: string, options: FetchOptions = {}): Promise<Reply> {
   try {
-    const text = (await shell.run(remoteScript(url))).output.toString("latin1");
+    const text = (await shell.run(remoteScript(url, options))).output.toString("latin1");
     const status = Number(STATUS_LINE.exec(text.slice(-20))?.[1]);
-    if (status === 0) return { text };
+    if (status === 0 || (status === WGET_HTTP_ERROR && options.keepsErrors)) return { text };
     if (Number.isNaN(status)) return TOO_LARGE;
     if (status === NO_CLIENT) return { problem: "the host has neither curl nor GNU wget" };
     const complaint = text.replace(STATUS_LINE, "").trim().split("\n").at(-1)?.slice(0, 200) ?? "";

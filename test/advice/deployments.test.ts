@@ -1,0 +1,198 @@
+import { spawnSync } from "node:child_process";
+import { readdirSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { expectSoundSteps } from "../diagnose/diagnosing.ts";
+import { tempFolder } from "../helpers/files.ts";
+import { configuration, line, logOf, PEER, quiet, SELF, slowFsync, THIRD, warning } from "../helpers/lines.ts";
+import { readNamed } from "../kubernetes/helpers.ts";
+
+const IDS = [SELF, PEER, THIRD];
+const STATIC_UID = "0123456789abcdef0123456789abcdef";
+const POD_UID = "5b1f0c9e-7d0a-4c55-9a41-0c2d7e6f8a11";
+const inStaticPod = (namespace) => (n) => `${namespace}_etcd-cp${n}_${STATIC_UID}/etcd/0.log`;
+const inFile = (n) => `cp${n}.log`;
+const inJournal = (program) => (n) => `2025-03-04T10:00:00+0000 cp${n} ${program}[7]: `;
+
+/** For each deployment: where its log is, what it logs, what its steps hold, and the programs that they may run. */
+const DEPLOYMENTS = {
+  kubeadm: {
+    file: inStaticPod("kube-system"),
+    dataDir: "/var/lib/etcd",
+    has: /mv \/etc\/kubernetes\/manifests\/etcd.yaml/,
+    runs: ["crictl"],
+  },
+  k3s: {
+    file: inFile,
+    dataDir: "/var/lib/rancher/k3s/server/db/etcd",
+    has: /systemctl stop k3s\n/,
+    runs: ["systemctl", "k3s"],
+  },
+  "k3s with its own folder": {
+    file: inFile,
+    prefix: inJournal("k3s"),
+    dataDir: "/data/server/db/etcd",
+    has: /--cacert=\/data\/server\/tls/,
+    runs: ["systemctl", "k3s"],
+  },
+  "RKE2 with its own folder": {
+    file: inStaticPod("kube-system"),
+    dataDir: "/data/server/db/etcd",
+    has: /\/data\/bin\/crictl[\s\S]*rke2-killall/,
+    runs: ["crictl", "systemctl", "rke2"],
+  },
+  k0s: {
+    file: inFile,
+    dataDir: "/var/lib/k0s/etcd",
+    has: /k0s etcd leave --peer-address 10.0.0.1\n/,
+    runs: ["k0s", "systemctl"],
+  },
+  Talos: {
+    file: (n) => `cp${n}/service-logs/etcd.log`,
+    dataDir: "/var/lib/etcd",
+    has: /-n 10.0.0.2 etcd remove-member a1\n.*-n 10.0.0.1 reset/,
+    runs: ["talosctl"],
+  },
+  OpenShift: {
+    file: inStaticPod("openshift-etcd"),
+    dataDir: "/var/lib/etcd",
+    has: /delete secret etcd-peer-cp1 /,
+    runs: ["crictl", "oc"],
+  },
+  RKE1: {
+    file: inFile,
+    dataDir: "/var/lib/rancher/etcd/",
+    has: /mv \/var\/lib\/etcd\/member /,
+    runs: ["docker", "rke"],
+  },
+  Debian: { file: inFile, dataDir: "/var/lib/etcd/default", has: /systemctl stop etcd\n/, runs: ["systemctl"] },
+  "a unit that is not named": {
+    file: inFile,
+    prefix: inJournal("etcd"),
+    dataDir: "/var/lib/etcd-events",
+    has: /systemctl stop "\$\{UNIT:\?/,
+    runs: ["systemctl"],
+  },
+  Docker: {
+    file: (n) => `docker/containers/${String(n).repeat(64)}/x.log`,
+    dataDir: "/etcd-data",
+    has: /docker stop 111111111111\n.*HOST_DATA_DIR/,
+    runs: ["docker"],
+  },
+  "a StatefulSet in kube-system, with kubeadm's folder": {
+    file: (n) => `kube-system_store-${n}_${POD_UID}/etcd/0.log`,
+    dataDir: "/var/lib/etcd",
+    has: /OnDelete[\s\S]*delete pod store-1\n.*--learner/,
+    runs: ["kubectl"],
+  },
+  "Bitnami's chart, known by its addresses": {
+    file: inFile,
+    host: (n) => `kv-${n}.kv-headless.shop.svc.cluster.local`,
+    dataDir: "/bitnami/etcd/data",
+    has: /kubectl -n shop delete pvc data-kv-1 /,
+    runs: ["kubectl"],
+  },
+  "one that is not known": {
+    file: inFile,
+    dataDir: "/srv/etcd",
+    has: /^etcdctl .* member add cp1 --learner/m,
+    runs: [],
+  },
+};
+const PROGRAMS = /(?<=^|[\s(/])(?:crictl|systemctl|k3s|rke2|k0s|talosctl|oc|docker|rke|kubectl|kubeadm)(?= )/gm;
+
+async function stepsOn({ file, prefix = () => "", host = (n) => `10.0.0.${n}`, dataDir }, trouble, size = 3) {
+  const ids = IDS.slice(0, size);
+  const logs = ids.map((id, index) => {
+    const n = index + 1;
+    const lines = [
+      line({
+        msg: "starting an etcd server",
+        "etcd-version": "3.5.21",
+        name: `cp${n}`,
+        "data-dir": dataDir,
+        "advertise-client-urls": [`https://${host(n)}:2379`],
+        "initial-advertise-peer-urls": [`https://${host(n)}:2380`],
+      }),
+      line({ msg: "restarting local member", "local-member-id": id, "cluster-id": "c1" }),
+      configuration({ second: 0, voters: ids }).replace(`"${SELF} `, `"${id} `),
+      line({ msg: `raft.node: ${id} elected leader ${ids.at(-1)} at term 2`, logger: "raft" }),
+      line({ msg: "ready to serve client requests" }),
+      index === 0 ? trouble : quiet(30),
+    ];
+    return [file(n), logOf(lines.map((text) => prefix(n) + text))];
+  });
+  const { incidents } = await readNamed(Object.fromEntries(logs));
+  return incidents.flatMap(({ steps }) => steps);
+}
+
+const commandsIn = (steps) => `${steps.flatMap(({ command }) => command ?? []).join("\n")}\n`;
+
+const DAMAGE = line({ second: 20, level: "panic", msg: "failed to open database", error: "invalid database" });
+const FULL = warning({ second: 20, msg: "alarm raised", alarm: "NOSPACE" });
+const TROUBLES = [
+  DAMAGE,
+  FULL,
+  slowFsync({ second: 20, tookMs: 3000 }),
+  warning({ second: 20, msg: "alarm raised", alarm: "CORRUPT" }),
+  line({ second: 20, msg: "received signal; shutting down", signal: "terminated" }),
+  warning({ second: 20, msg: "rejected connection", error: "x509: certificate has expired or is not yet valid" }),
+];
+
+describe.for(Object.entries(DEPLOYMENTS))("%s", ([, deployment]) => {
+  test("replaces a damaged member in its own way", async () => {
+    const steps = await stepsOn(deployment, DAMAGE);
+    expect(commandsIn(steps)).toMatch(deployment.has);
+    expect(commandsIn(steps)).not.toMatch(/member add(?!.* --learner)/);
+  });
+
+  test("gets sound steps, and never another deployment's programs", async () => {
+    const allowed = [...deployment.runs, ...(deployment.runs.includes("crictl") ? ["kubectl", "kubeadm"] : [])];
+    for (const size of [1, 3])
+      for (const trouble of TROUBLES) {
+        const steps = await stepsOn(deployment, trouble, size);
+        expect(steps).not.toEqual([]);
+        expectSoundSteps(steps);
+        expect(allowed).toEqual(expect.arrayContaining(commandsIn(steps).match(PROGRAMS) ?? []));
+      }
+  });
+});
+
+test("Talos, which has no shell, is given nothing but talosctl", async () => {
+  for (const trouble of TROUBLES)
+    for (const { command } of await stepsOn(DEPLOYMENTS.Talos, trouble))
+      expect(command ?? "talosctl").toMatch(/^(?:for node .*)?talosctl/);
+});
+
+test("the steps say so when the deployment is not known", async () => {
+  const steps = await stepsOn(DEPLOYMENTS["one that is not known"], FULL);
+  expect(steps.filter(({ text }) => text.includes("does not show how etcd is run"))).toHaveLength(1);
+});
+
+test("k0s's members are defragmented each on its own host", async () => {
+  const { text, command } = (await stepsOn(DEPLOYMENTS.k0s, FULL)).find((step) => step.command?.includes("defrag"));
+  expect(text).toMatch(/^On each member's host in turn/);
+  expect(command).not.toMatch(/--cluster|--endpoints/);
+});
+
+test("a static pod whose log names no folder is not taken for kubeadm's, but one purged file tells", async () => {
+  const commandsWith = async (...lines) =>
+    commandsIn((await readNamed({ [inStaticPod("kube-system")(1)]: logOf(lines, FULL) })).incidents[0].steps);
+  const purged = (folder) => line({ msg: "purged", path: `${folder}/member/snap/1.snap` });
+  expect(await commandsWith()).not.toContain("crictl");
+  expect(await commandsWith(purged("/var/lib/etcd"))).toContain("/etc/kubernetes/pki/etcd/ca.crt");
+  expect(await commandsWith(purged("/var/lib/rancher/rke2/server/db/etcd"))).toContain(
+    "/var/lib/rancher/rke2/server/tls",
+  );
+});
+
+test.for(["k3s", "k0s", "RKE2 with its own folder", "Docker", "a unit that is not named"])(
+  "on %s, a folder's name never runs as a command",
+  async (name) => {
+    const deployment = DEPLOYMENTS[name];
+    const steps = await stepsOn({ ...deployment, dataDir: `/a'; : >made; '$(: >made)${deployment.dataDir}` }, DAMAGE);
+    const cwd = tempFolder();
+    const env = { PATH: "", UNIT: "u", HOST_DATA_DIR: "d" };
+    for (const { command } of steps) spawnSync("/bin/sh", ["-c", command ?? ""], { cwd, env });
+    expect(readdirSync(cwd)).not.toContain("made");
+  },
+);
