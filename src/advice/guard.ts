@@ -1,62 +1,63 @@
-/** What the evidence must show before a step that can lose data is given. */
+/** What the cluster's history must show before a step that can lose data is given. */
 
+import { historyOfMember } from "../cluster/history.ts";
+import { voteResult } from "../cluster/majority.ts";
 import type { Cluster } from "../diagnose/cluster.ts";
-import { everyOther } from "../diagnose/members/addresses.ts";
-import { isRemoved } from "../diagnose/removed-members.ts";
+import { everyOther, isEveryMemberKnown } from "../diagnose/members/addresses.ts";
 import type { Subject } from "../diagnose/types.ts";
 import { isFailure, wasServing } from "../store/process/runs.ts";
 import { leaderTermsOf } from "../store/selectors/members.ts";
 
-/** The latest that its own log, or a running peer's, shows of it is that it has stopped or has no leader. */
-function isOutOfQuorum({ members }: Cluster, { id, member }: Subject): boolean {
-  if (member && (member.runs.at(-1)?.end || member.streams.at(-1)?.raft.gaps.at(-1)?.outcome === "open")) return true;
-  return members.some(({ streams }) =>
-    streams.at(-1)?.peers.outages.some((seen) => seen.peer === id && seen.outcome === "open" && seen.refusals > 0),
-  );
+function isAway({ history }: Cluster, { id }: Subject): boolean {
+  const condition = historyOfMember(history, id)?.now.condition ?? "unknown";
+  return condition !== "serving" && condition !== "unknown";
 }
 
 /** The other members that are not shown to be away, those whose logs were read first. */
 export function othersPresent(cluster: Cluster, subject: Subject): Subject[] {
   return everyOther(cluster, subject)
-    .filter((other) => other.id !== null && !isOutOfQuorum(cluster, other))
+    .filter((other) => other.id !== null && !isAway(cluster, other))
     .toSorted((a, b) => Number(!a.member) - Number(!b.member));
 }
 
 /** The logs show that the others have no quorum without this member. */
 export function isNeededForQuorum(cluster: Cluster, subject: Subject, isRemovedAlready: boolean): boolean {
-  const all = everyOther(cluster, subject).filter(({ id }) => id !== null);
-  const others = othersPresent(cluster, subject);
-  const size = all.length + (isRemovedAlready ? 0 : 1);
+  const { voters } = cluster.history.now;
+  const others = everyOther(cluster, subject).filter(({ id }) => id !== null && (voters?.includes(id) ?? true));
+  const votes = others.map((other) => (isAway(cluster, other) ? false : null));
   // Logs that list no voters, as that of an emptied data folder, may know of only some of the members.
-  const isCounted = all.length > 0 && cluster.members.some(({ raft }) => raft.voters.length > 0);
-  return (isCounted || others.length < all.length) && 2 * others.length <= size;
+  const isCounted = (others.length > 0 && isEveryMemberKnown(cluster)) || votes.includes(false);
+  return isCounted && voteResult(isRemovedAlready ? votes : [...votes, false]) === "lost";
 }
 
 /**
- * Another member has logged since this one first failed, and has a leader, which proves that the others hold every
- * committed write. The log of a member that lost power at the same time ends with a leader too.
+ * Another member has shown that it runs since this one first failed, and has a leader, which proves that the others hold
+ * every committed write. The log of a member that lost power at the same time ends with a leader too.
  */
-export function othersHaveQuorum(cluster: Cluster, subject: Subject): boolean {
+export function othersHaveQuorum({ history, nowMs }: Cluster, subject: Subject): boolean {
   const own = subject.member?.runs ?? [];
   const failed = own.slice(Math.max(0, own.findLastIndex(wasServing))).find(({ end }) => isFailure(end));
-  return cluster.members.some(
-    ({ id, raft, runs, lastMs }) =>
-      id !== subject.id &&
-      raft.leader !== null &&
-      raft.leader !== subject.id &&
-      !runs.at(-1)?.end &&
-      lastMs >= (failed?.end?.atMs ?? cluster.nowMs),
+  return (
+    history.now.state === "held" &&
+    history.members.some(
+      ({ id, now: { condition, leader, aliveMs } }) =>
+        id !== subject.id &&
+        condition === "serving" &&
+        leader !== null &&
+        leader !== subject.id &&
+        aliveMs >= (failed?.end?.atMs ?? nowMs),
+    )
   );
 }
 
 /** A start replays the cluster's history, so the first member of any cluster is its only voter for a moment. */
-export function isLoneVoter(cluster: Cluster, { id, member }: Subject): boolean {
+export function isLoneVoter({ history, members }: Cluster, { id, member }: Subject): boolean {
   return (
-    member?.raft.voters.length === 1 &&
-    cluster.members.length === 1 &&
-    leaderTermsOf([member]).length > 0 &&
-    member.streams.every(({ peers }) =>
-      [...peers.urls.keys()].every((peer) => peer === id || isRemoved(peer, [member])),
+    history.now.voters?.length === 1 &&
+    members.length === 1 &&
+    leaderTermsOf(members).length > 0 &&
+    !!member?.streams.every(({ peers }) =>
+      [...peers.urls.keys()].every((peer) => peer === id || peers.removed.includes(peer)),
     )
   );
 }

@@ -6,15 +6,15 @@ import type { Configuration } from "../store/raft/raft.ts";
 import { leaderTermsOf, type Member } from "../store/selectors/members.ts";
 import type { State } from "../store/state.ts";
 import { NO_TIME, shortId } from "../text/format.ts";
-import { isWithoutLeader, knownAs, type MemberSpan, NO_ROLE, NOT_READ } from "./condition.ts";
+import { isFirstHand, isWithoutLeader, knownAs, type MemberSpan, NO_ROLE, NOT_READ } from "./condition.ts";
 import { coveredFromMs, gapsIn, withoutGaps, withoutOutdatedEnd } from "./evidence/coverage.ts";
 import { measuredBy, withMeasurements } from "./evidence/measured.ts";
 import { ownHistory } from "./evidence/own-log.ts";
 import { NO_VIEWS, type PeerViews, peerViewsOf, vouchedFor } from "./evidence/peer-views.ts";
-import { withConnections, withDeaths, withLostContact } from "./evidence/seen-by-peers.ts";
+import { withConnections, withDeaths, withLostContact, withUnseenDeaths } from "./evidence/seen-by-peers.ts";
 import { upheavalsOf, withSilences } from "./evidence/silence.ts";
 import { isMoreThanElection, type QuorumSpan, quorumHistory } from "./quorum.ts";
-import { episodesOf, FOREVER, overlay, spanAt, spansIn } from "./spans.ts";
+import { episodesOf, FOREVER, overlay, spanAt, spansIn, upTo } from "./spans.ts";
 
 /** A member, whether or not its own log was read. */
 export interface MemberHistory {
@@ -79,10 +79,11 @@ function withRemoval(
 /** A member without a leader is cut off if the others have one for longer than an election takes. */
 function withQuorum(spans: readonly MemberSpan[], quorum: readonly QuorumSpan[], nowMs: number): readonly MemberSpan[] {
   const held = episodesOf(quorum, ({ state }) => state === "held");
-  const claims = episodesOf(spans, isWithoutLeader).flatMap((episode) =>
+  const claims = episodesOf(spans, (span) => isWithoutLeader(span) && isFirstHand(span)).flatMap((episode) =>
     spansIn(quorum, episode).map(({ state, startMs, endMs }) => {
       const during = state === "held" ? spanAt(held, startMs) : null;
-      const isCutOff = during !== null && episode.spans.some((span) => isMoreThanElection(span, during, nowMs));
+      const electing = episode.spans.filter(({ gap, basis }) => gap !== null || basis === "measured");
+      const isCutOff = during !== null && electing.some((span) => isMoreThanElection(span, during, nowMs));
       const condition = isCutOff ? "cut-off" : state === "lost" ? "leaderless" : "electing";
       return { condition, startMs: Math.max(startMs, episode.startMs), endMs: Math.min(endMs, episode.endMs) } as const;
     }),
@@ -130,12 +131,12 @@ export function historyOf(state: State, members: readonly Member[], clockMs: num
   const upheavals = upheavalsOf(members, withProcesses);
   const seen = withProcesses.map((one) => {
     const { id, member, views } = one;
-    const own = member ? withSilences(one.spans, member, upheavals, nowMs) : one.spans;
+    const own = member ? withSilences(withUnseenDeaths(one.spans, member), member, upheavals, nowMs) : one.spans;
     const vouched =
       id === null || spanAt(own, nowMs).run ? [] : observers.flatMap((observer) => vouchedFor(id, observer));
     const ledMs = terms.flatMap(({ leader, atMs }) => (leader === id ? atMs : []));
     const spans = withLostContact(withConnections(own, vouched, ledMs), member, views, nowMs);
-    return { ...one, spans: withRemoval(spans, id, members) };
+    return { ...one, spans: upTo(withRemoval(spans, id, members), nowMs) };
   });
 
   const quorum = quorumHistory(seen, configurations, nowMs);
@@ -156,4 +157,9 @@ export function historyOfMember({ members }: History, who: Member | string | nul
   return members.find(({ id, member }) =>
     typeof who === "string" ? id === who : who !== null && member?.key === who.key,
   );
+}
+
+/** The member that led at a time, as far as any member that had a leader then can tell. */
+export function leaderAt({ quorum }: History, atMs: number): string | null {
+  return spanAt(quorum, atMs).leader;
 }

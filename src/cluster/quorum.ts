@@ -57,7 +57,11 @@ function momentOf(spans: readonly MemberSpan[], areAllVoters: boolean): Moment {
   if (areAllVoters && voteResult(votes) === "lost") {
     const isStated = isLostOn(({ basis }) => basis === "stated");
     const basis = isStated ? "stated" : isLostOn((span) => span.basis !== "inferred") ? "measured" : "inferred";
-    return { state: "lost", basis, isOutnumbered: spans.length === 1 || isLostOn(isAbsent) };
+    return {
+      state: "lost",
+      basis,
+      isOutnumbered: isLostOn((span) => isAbsent(span) || (spans.length === 1 && span.condition === "starting")),
+    };
   }
   // A quorum that was held stays held until enough voters are shown to be away.
   if (spans.some((span) => hasLeader(span) && isFirstHand(span)))
@@ -74,8 +78,9 @@ function momentOf(spans: readonly MemberSpan[], areAllVoters: boolean): Moment {
 }
 
 /** A member that provably kept its leader for longer than a leader outlives its quorum shows that the count is wrong. */
-function keptLeaderSince(sinceMs: number, span: MemberSpan): boolean {
-  const provenMs = span.basis === "measured" ? span.seenMs : span.endMs === FOREVER ? span.aliveMs : NEVER;
+function keptLeaderSince(sinceMs: number, span: MemberSpan, isPresent: boolean): boolean {
+  // A member that was frozen logs again when it thaws, so its latest line proves nothing of the past.
+  const provenMs = span.basis === "measured" ? span.seenMs : isPresent ? (span.run?.lastInfoMs ?? NEVER) : NEVER;
   return span.condition === "serving" && isWitness(span) && !span.isStalled && provenMs >= sinceMs + STEP_DOWN_MS;
 }
 
@@ -91,13 +96,14 @@ function leaderAmong(voters: readonly Voter[], spans: readonly MemberSpan[]): st
 }
 
 function sweep(members: readonly Voter[], configurations: readonly Configuration[]): QuorumSpan[] {
-  const changesMs = [
+  const changesMs = Float64Array.from([
+    NEVER,
     ...members.flatMap(({ spans }) => spans.map(({ startMs }) => startMs)),
     ...configurations.map(({ atMs }) => atMs),
-  ];
+  ]).sort();
   const history: { -readonly [Name in keyof QuorumSpan]: QuorumSpan[Name] }[] = [];
   let lostSinceMs = FOREVER;
-  for (const startMs of new Set(Float64Array.from([NEVER, ...changesMs]).sort())) {
+  for (const startMs of new Set(changesMs)) {
     const configuration = configurations[Math.max(0, countUpTo(configurations, startMs, ({ atMs }) => atMs) - 1)];
     const voters = configuration?.voters ?? null;
     const counted = members.filter(({ id, spans }) =>
@@ -107,7 +113,10 @@ function sweep(members: readonly Voter[], configurations: readonly Configuration
     let moment = momentOf(spans, spans.length === voters?.length);
     const isStalled = spans.some((span) => span.isStalled);
     lostSinceMs = moment.state === "lost" && !isStalled ? Math.min(lostSinceMs, startMs) : FOREVER;
-    if (moment.basis !== "stated" && spans.some((span) => keptLeaderSince(lostSinceMs, span)))
+    if (
+      moment.basis !== "stated" &&
+      spans.some((span) => keptLeaderSince(lostSinceMs, span, startMs === changesMs.at(-1)))
+    )
       moment = { state: "held", basis: "inferred", isOutnumbered: false };
     const span = { ...moment, voters, leader: moment.state === "held" ? leaderAmong(counted, spans) : null };
     const last = history.at(-1);
@@ -125,7 +134,8 @@ const MANY_TERMS = 5;
 export function isMoreThanElection(span: MemberSpan, during: Interval, nowMs: number): boolean {
   const { gap, run, condition, seenMs, sinceMs } = span;
   if (!isWithoutLeader(span)) return false;
-  const lengthMs = Math.min(during.endMs, gap ? seenMs : nowMs) - Math.max(during.startMs, sinceMs);
+  const lengthMs =
+    Math.min(during.endMs, gap ? seenMs : Math.min(span.endMs, nowMs)) - Math.max(during.startMs, sinceMs);
   const isLong = lengthMs >= (condition === "starting" ? STUCK_AT_START_MS : LEADERLESS_MS);
   if (!gap) return isLong;
   const hasFailed = gap.campaigns >= 2 || gap.refusals > 0;
@@ -167,6 +177,10 @@ export function quorumHistory(
     counted,
     episodesOf(counted, ({ state }) => state === "lost").flatMap((episode) => {
       if (episode.spans.some(({ isOutnumbered }) => isOutnumbered)) return [];
+      // A lone voter that adds a second one has no quorum from that moment until the new one runs.
+      const wasAlone = spanAt(counted, episode.startMs - STEP_DOWN_MS).voters?.length === 1;
+      const hadLeader = spanAt(counted, episode.startMs - 1).state === "held";
+      if (wasAlone && hadLeader && episode.first.voters?.length === 2) return [];
       const during = members.flatMap(({ spans }) => spansIn(spans, episode));
       // Without any member that is electing, the count rests on members that are out of reach or behind.
       const lengthMs = Math.min(episode.endMs, nowMs) - episode.startMs;

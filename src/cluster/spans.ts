@@ -108,3 +108,30 @@ export function episodesOf<Span extends Interval>(
     spans: items,
   }));
 }
+
+/** Returns a function that finds the items that share some time with an interval, in their order here, without trying each. */
+export function indexByTime<Item>(
+  items: readonly Item[],
+  intervalOf: (item: Item) => Interval,
+): (interval: Interval) => Item[] {
+  const sorted = items
+    .map((item, place) => ({ ...intervalOf(item), item, place }))
+    .sort((a, b) => a.startMs - b.startMs);
+  let latestMs = Number.NEGATIVE_INFINITY;
+  const latestEndsMs = sorted.map(({ endMs }) => {
+    latestMs = Math.max(latestMs, endMs);
+    return latestMs;
+  });
+  return ({ startMs, endMs }) =>
+    sorted
+      .slice(countUpTo(latestEndsMs, startMs - 1, Number), countUpTo(sorted, endMs, startOf))
+      .filter((entry) => entry.endMs >= startMs)
+      .sort((a, b) => a.place - b.place)
+      .map(({ item }) => item);
+}
+
+/** Drops what a history would claim of the future: its present span lasts until there is news. */
+export function upTo<Span extends Interval>(history: readonly Span[], nowMs: number): Span[] {
+  const past = history.slice(0, Math.max(1, countUpTo(history, nowMs, startOf)));
+  return past.with(-1, { ...(past.at(-1) as Span), endMs: FOREVER });
+}

@@ -1,15 +1,18 @@
+/** Relates the findings by time and by what their causes declare, so that one fault is one finding, with its consequences on it. */
+
+import { historyOfMember } from "../cluster/history.ts";
+import { ELECTION_MS, READ_TIMEOUT_MS, TRAILING_MS } from "../cluster/margins.ts";
+import { FOREVER, type Interval, indexByTime, spansIn } from "../cluster/spans.ts";
 import { formatSpan } from "../text/format.ts";
-import { cutElections } from "./causes/availability/cut-elections.ts";
-import { type LeaderChange, leaderChangesOf, unexplainedLeaderChanges } from "./causes/availability/leader-change.ts";
+import { withElections } from "./causes/availability/leader-change.ts";
 import { noQuorum } from "./causes/availability/no-quorum.ts";
 import { CAUSES } from "./causes/index.ts";
 import { hurtClients } from "./causes/slowness/stall.ts";
 import { unexplainedErrors } from "./causes/unknown.ts";
-import { type Cluster, isWithin } from "./cluster.ts";
+import type { Cluster } from "./cluster.ts";
+import { withDataFolders } from "./data/index.ts";
 import { withKubernetes } from "./kubernetes/index.ts";
-import { withUnreachablePeers } from "./members/peer-absences.ts";
 import { stallFindings } from "./stalls.ts";
-import { ELECTION_LEAD_MS, TRAILING_MS } from "./time-margins.ts";
 import { type Finding, findingOf, type MemberPeriod, raiseSeverity } from "./types.ts";
 
 /** Signs that no lost peer or leader produces: the member's own host was stalling. */
@@ -23,97 +26,83 @@ function showsOwnStall({ period: { counts } }: MemberPeriod): boolean {
 /** A member whose host stalls misses heartbeats, and then looks cut off, or leaves the cluster without a leader. */
 function stallBehind(outage: Finding, cluster: Cluster): MemberPeriod | undefined {
   if (!(outage.mayBeStall ?? outage.kind.mayBeStall)) return undefined;
-  return cluster.periods.find((candidate) => {
+  const { startMs, subject } = outage;
+  return cluster.periodsIn({ startMs: outage.endMs - TRAILING_MS, endMs: FOREVER }).find((candidate) => {
     const { member, period } = candidate;
-    const isSuspect = outage.subject === null || outage.subject.member === member;
     return (
-      isSuspect &&
+      period.startMs <= startMs + ELECTION_MS &&
+      (subject === null || subject.member === member) &&
       showsOwnStall(candidate) &&
-      period.startMs <= outage.startMs + ELECTION_LEAD_MS &&
-      period.endMs >= outage.endMs - TRAILING_MS &&
       period.signs.some(
         ({ kind, endMs, durationMs }) =>
           kind !== "read-retry" &&
           kind !== "lagging-apply" &&
-          endMs - durationMs <= outage.startMs + ELECTION_LEAD_MS &&
-          endMs >= outage.startMs - ELECTION_LEAD_MS,
+          endMs - durationMs <= startMs + ELECTION_MS &&
+          endMs >= startMs - ELECTION_MS,
       )
     );
   });
 }
 
-/** Requests that arrive before a starting member has a leader wait for it, at every start. */
-function isStartingUp({ member, period }: MemberPeriod): boolean {
-  return member.runs.some(
-    (run) =>
-      run.sawStart &&
-      run.leaderMs !== null &&
-      isWithin(period.startMs, run.first.atMs, run.leaderMs) &&
-      period.endMs <= run.leaderMs + ELECTION_LEAD_MS,
+/** Requests that reach a member before it serves wait for it, at every start. */
+function isStartingUp({ history }: Cluster, { member, period }: MemberPeriod): boolean {
+  const spans = historyOfMember(history, member)?.spans ?? [];
+  const during = spansIn(spans, {
+    startMs: period.startMs,
+    endMs: Math.max(period.startMs, period.endMs - ELECTION_MS),
+  });
+  return during.every(({ condition, run }) => condition === "starting" && run?.leaderMs != null);
+}
+
+/** The widest time in which a finding can explain a slow period. */
+function reachOf({ startMs, endMs, backMs = endMs, ongoing }: Finding): Interval {
+  return { startMs: startMs - READ_TIMEOUT_MS - ELECTION_MS, endMs: ongoing ? FOREVER : backMs + TRAILING_MS };
+}
+
+/** A planned restart holds up the requests that reach the member itself. It does harm only where it holds up the others. */
+function isHarmOf({ cluster: { history }, isPlanned }: Finding, { member, period }: MemberPeriod): boolean {
+  if (!hurtClients(period)) return false;
+  const spans = spansIn(historyOfMember(history, member)?.spans ?? [], period);
+  const hasPeers = history.members.length > 1;
+  return !(isPlanned && hasPeers && spans.some(({ condition }) => condition === "stopped" || condition === "starting"));
+}
+
+/** Gives each slow period to the outage that it followed from, and returns those that are a matter of their own. */
+function sharePeriods(cluster: Cluster, outages: readonly Finding[]): MemberPeriod[] {
+  const near = indexByTime(outages, reachOf);
+  return cluster.periods.filter((slow) => {
+    if (showsOwnStall(slow)) return true;
+    const owner = near(slow.period).find((outage) => outage.explains?.(slow));
+    owner?.periods.push(slow);
+    if (owner && isHarmOf(owner, slow)) raiseSeverity(owner, "warning");
+    return !owner && !isStartingUp(cluster, slow);
+  });
+}
+
+function foldInto(stall: Finding, outage: Finding): void {
+  raiseSeverity(stall, outage.severity);
+  stall.ongoing ||= outage.ongoing;
+  stall.endMs = Math.max(stall.endMs, outage.endMs);
+  stall.effects.push(
+    `${outage.subject?.label ?? "The cluster"} was ${outage.subject ? "out of touch with its peers" : "without a quorum"} for ${formatSpan(outage.endMs - outage.startMs)}.`,
   );
 }
 
-/** Requests that hung from when the leader went quiet until a new one was elected show the election, not a slow network. */
-function isOnlyElection(stall: Finding, changes: readonly LeaderChange[]): LeaderChange | undefined {
-  if (!stall.kind.isOnlyWaiting) return undefined;
-  const isOver = ({ atMs }: LeaderChange): boolean =>
-    stall.periods.every(({ period }) => {
-      // A write that was sent on to the lost leader hangs until its timeout, and only a transaction logs that it failed.
-      const timedOut =
-        period.counts.failed > 0 || (period.worst.length > 0 && period.worst.every(({ startMs }) => startMs <= atMs));
-      return period.endMs <= atMs + (timedOut ? TRAILING_MS / 2 : ELECTION_LEAD_MS);
-    });
-  return changes.find(
-    (change) => isWithin(stall.startMs, change.lostMs - ELECTION_LEAD_MS, change.atMs) && isOver(change),
-  );
-}
-
-function takePeriods(owner: Finding, periods: readonly MemberPeriod[]): void {
-  owner.periods.push(...periods);
-  if (periods.some(({ period }) => hurtClients(period))) raiseSeverity(owner, "warning");
-}
-
-/** Relates the members' episodes by time, so that one fault is one finding, with its consequences noted on it. */
 export function findingsOf(cluster: Cluster): Finding[] {
-  const detected = withUnreachablePeers(
-    cluster,
-    CAUSES.flatMap((cause) => cause.detect?.(cluster).map((draft) => findingOf(cluster, cause, draft)) ?? []),
+  const detected = CAUSES.flatMap(
+    (cause) => cause.detect?.(cluster).map((draft) => findingOf(cluster, cause, draft)) ?? [],
   );
-  const rootedInStall = new Map(detected.map((outage) => [outage, stallBehind(outage, cluster)]));
-  const outages = detected.filter((outage) => !rootedInStall.get(outage));
-  const byWeight = outages.toSorted((a, b) => Number(b.kind === noQuorum) - Number(a.kind === noQuorum));
-
-  const unexplained: MemberPeriod[] = [];
-  for (const period of cluster.periods) {
-    const owner = showsOwnStall(period) ? undefined : byWeight.find((outage) => outage.explains?.(period));
-    if (owner) takePeriods(owner, [period]);
-    else if (showsOwnStall(period) || !isStartingUp(period)) unexplained.push(period);
-  }
-  const stalls = stallFindings(cluster, unexplained);
-
-  for (const [outage, period] of rootedInStall) {
+  const roots = new Map(detected.map((outage) => [outage, stallBehind(outage, cluster)]));
+  const outages = detected
+    .filter((outage) => !roots.get(outage))
+    .sort((a, b) => Number(b.kind === noQuorum) - Number(a.kind === noQuorum));
+  const stalls = stallFindings(cluster, sharePeriods(cluster, outages));
+  for (const [outage, period] of roots) {
     const stall = period && stalls.find(({ periods }) => periods.includes(period));
-    if (!stall) continue;
-    raiseSeverity(stall, outage.severity);
-    stall.ongoing ||= outage.ongoing;
-    stall.endMs = Math.max(stall.endMs, outage.endMs);
-    stall.effects.push(
-      `${outage.subject?.label ?? "The cluster"} was ${outage.subject ? "out of touch with its peers" : "without a leader"} for ${formatSpan(outage.endMs - outage.startMs)}.`,
-    );
+    if (stall) foldInto(stall, outage);
+    else if (period) outages.push(outage);
   }
-
-  const changes = leaderChangesOf(cluster);
-  const electionOf = new Map(stalls.map((stall) => [stall, isOnlyElection(stall, changes)]));
-  const causes = [...byWeight, ...stalls.filter((stall) => !electionOf.get(stall))];
-  const elections = unexplainedLeaderChanges(cluster, changes, causes);
-  for (const [stall, change] of electionOf) {
-    const owner = change && elections.find(({ endMs }) => endMs === change.atMs);
-    if (owner) takePeriods(owner, stall.periods);
-    else if (change) causes.push(stall);
-  }
-  const known = [...causes, ...elections];
-  known.push(...cutElections(cluster, known));
-  return withKubernetes(cluster, [...known, ...unexplainedErrors(cluster, known)]).sort(
-    (a, b) => a.startMs - b.startMs,
-  );
+  const known = withElections(cluster, [...outages, ...stalls]);
+  const told = withKubernetes(cluster, [...known, ...unexplainedErrors(cluster, known)]);
+  return withDataFolders(cluster, told).sort((a, b) => a.startMs - b.startMs);
 }

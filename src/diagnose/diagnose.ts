@@ -1,4 +1,5 @@
 import { maxBy, sumBy } from "es-toolkit";
+import { type History, historyOf } from "../cluster/history.ts";
 import { clustersOf, type Member, membersOf, nowOf } from "../store/selectors/members.ts";
 import type { State } from "../store/state.ts";
 import { NO_TIME } from "../text/format.ts";
@@ -6,8 +7,8 @@ import { clusterOf } from "./cluster.ts";
 import { findingsOf } from "./correlate.ts";
 import type { Incident } from "./incidents.ts";
 import { harmOf, incidentsOf, urgency } from "./incidents.ts";
+import { endWithDepartures } from "./members/departures.ts";
 import { findingsOfUnnamed, isUnnamed } from "./members/unnamed-member.ts";
-import { endWithRemovedMembers } from "./removed-members.ts";
 import type { Status } from "./status.ts";
 import { overallStatus, statusOf } from "./status.ts";
 import type { Finding } from "./types.ts";
@@ -15,6 +16,8 @@ import type { Verdict } from "./verdict.ts";
 import { verdictOf } from "./verdict.ts";
 
 export interface ClusterDiagnosis {
+  /** Of several clusters, that of the one whose status is given. */
+  readonly history: History;
   readonly members: readonly Member[];
   readonly incidents: readonly Incident[];
   readonly verdict: Verdict | null;
@@ -37,20 +40,24 @@ export function diagnose(state: State): Diagnosis {
   const clusters = clustersOf(members).map((own): ClusterDiagnosis => {
     // Logs of different clusters may be from different years, and each is judged at its own end.
     const ownNowMs = nowOf(state, own);
-    const findings = (
-      unnamed ? findingsOfUnnamed(state, unnamed, ownNowMs) : findingsOf(clusterOf(state, own, ownNowMs))
-    ).filter(({ endMs, ongoing }) => ongoing || endMs >= sinceMs || endMs === NO_TIME);
-    endWithRemovedMembers(findings, own, members);
+    const cluster = clusterOf(state, own, ownNowMs);
+    const findings = (unnamed ? findingsOfUnnamed(state, unnamed, ownNowMs) : findingsOf(cluster)).filter(
+      ({ endMs, ongoing }) => ongoing || endMs >= sinceMs || endMs === NO_TIME,
+    );
+    endWithDepartures(findings, members);
     const incidents = incidentsOf(findings, String(Math.min(...own.map(({ key }) => Number(key)))));
-    return { members: own, incidents, verdict: verdictOf(incidents), status: statusOf(own, findings) };
+    const { history } = cluster;
+    return { members: own, history, incidents, verdict: verdictOf(incidents), status: statusOf(history, findings) };
   });
   const incidents = clusters.flatMap((cluster) => cluster.incidents).sort((a, b) => a.startMs - b.startMs);
   const verdicts = clusters.flatMap(({ verdict }) => verdict ?? []);
+  const status = overallStatus(clusters);
   return {
     nowMs,
     members,
     clusters,
-    status: overallStatus(clusters),
+    status,
+    history: clusters.find((cluster) => cluster.status === status)?.history ?? historyOf(state, [], nowMs),
     incidents,
     findings: incidents.flatMap(({ occurrences }) => occurrences).sort((a, b) => a.startMs - b.startMs),
     verdict:

@@ -83,8 +83,10 @@ export interface Finding extends Explanation {
   readonly kubernetes?: readonly KubernetesSymptom[];
   /** The `signal` of the message rows that it accounts for. */
   readonly signal?: SignalName;
-  /** Its subject still votes, whatever its cause would imply. */
-  readonly isSubjectUp?: boolean;
+  /** Someone may have meant it: a member was stopped cleanly, and not again and again. */
+  readonly isPlanned?: boolean;
+  /** When its subject served again, where that is after the last evidence. */
+  readonly backMs?: number;
   /** It goes on when its subject's data folder is emptied. */
   readonly outlastsSubject?: boolean;
   /** The slow periods that it explains. */

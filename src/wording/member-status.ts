@@ -1,27 +1,37 @@
-import type { Diagnosis } from "../diagnose/diagnose.ts";
-import { isRemoved } from "../diagnose/removed-members.ts";
+import type { MemberSpan } from "../cluster/condition.ts";
+import { historyOfMember, type MemberHistory } from "../cluster/history.ts";
+import type { ClusterDiagnosis, Diagnosis } from "../diagnose/diagnose.ts";
 import { whyStopped } from "../diagnose/run-stage.ts";
-import type { Finding } from "../diagnose/types.ts";
 import { REFUSED } from "../probes/metrics/fetch.ts";
-import { isFailure, wasServing } from "../store/process/runs.ts";
+import { isFailure } from "../store/process/runs.ts";
 import type { Member } from "../store/selectors/members.ts";
 import type { Style } from "../text/style.ts";
 
-/** A member's role, unless something that matters more has made that untrue. */
+/** A member's role, unless its condition matters more. */
 export interface MemberStatus {
   readonly word: string;
   readonly tone: Style;
   readonly sinceMs: number | null;
   /** Set if the process is not running. */
   readonly whyDown: string | null;
+  /** It runs, as far as is known, but nothing has told its role, or what did may be out of date. */
+  readonly role?: "unknown" | "doubtful";
 }
 
-function ongoingFault({ findings }: Diagnosis, member: Member, cause: Finding["cause"]): Finding | undefined {
-  return findings.findLast((found) => found.ongoing && found.cause === cause && found.subject?.member === member);
+export function clusterOfMember(
+  { clusters }: Pick<Diagnosis, "clusters">,
+  member: Member,
+): ClusterDiagnosis | undefined {
+  return clusters.find(({ members }) => members.includes(member));
 }
 
 export function peersOf(diagnosis: Diagnosis, member: Member): readonly Member[] {
-  return diagnosis.clusters.find(({ members }) => members.includes(member))?.members ?? [];
+  return clusterOfMember(diagnosis, member)?.members ?? [];
+}
+
+export function historyIn(diagnosis: Pick<Diagnosis, "clusters">, member: Member): MemberHistory | undefined {
+  const cluster = clusterOfMember(diagnosis, member);
+  return cluster && historyOfMember(cluster.history, member);
 }
 
 /** Its endpoint has never answered, so this may as well be the wrong port as a dead process. */
@@ -29,48 +39,62 @@ export function hasClosedPort({ metrics }: Member): boolean {
   return metrics?.problem === REFUSED && !metrics.latest;
 }
 
-export function memberStatus(diagnosis: Diagnosis, member: Member): MemberStatus {
-  const run = member.runs.at(-1);
-  if (run?.end)
-    return {
-      word: "STOPPED",
-      tone: isFailure(run.end) ? "failure" : "warning",
-      sinceMs: run.end.atMs,
-      whyDown: whyStopped(run.end),
-    };
-  if (isRemoved(member.id, peersOf(diagnosis, member)))
-    return { word: "REMOVED", tone: "dim", sinceMs: member.lastMs, whyDown: "removed from the cluster" };
-  // A killed process cannot log its end, so its own log still shows its last role.
-  const down = ongoingFault(diagnosis, member, "member-down");
-  if (down && down.startMs >= member.lastMs - 1000)
-    return {
-      word: "DOWN",
-      tone: "failure",
-      sinceMs: down.startMs,
-      whyDown: "it vanished, and logged no stop",
-    };
-  const { role, roleSinceMs: sinceMs, term } = member.raft;
-  const alive = { sinceMs, whyDown: null };
-  if (run?.sawStart && !wasServing(run) && run.leaderMs === null)
-    return { word: "starting", tone: "warning", sinceMs: run.first.atMs, whyDown: null };
-  // A frozen process keeps the role that it last logged.
-  const isFrozen = member.host?.problem === null && member.host.latest?.sample.isStopped;
-  const silent = { word: isFrozen ? "FROZEN" : "NO ANSWER", tone: "failure", sinceMs: null, whyDown: null } as const;
-  if (isFrozen || member.metrics?.isSilenceTelling) return silent;
-  if (ongoingFault(diagnosis, member, "partition")) return { ...alive, word: "CUT OFF", tone: "failure" };
-  const isAway = diagnosis.clusters.some(({ status }) =>
-    status.each.some((voter) => voter.member === member && voter.isUp === false),
-  );
-  if (isAway) return silent;
-  if (role !== "unknown" && hasClosedPort(member)) return { ...alive, word: `${role}?`, tone: "warning" };
-  if (role === "leader") {
-    const isDeposed = peersOf(diagnosis, member).some(
-      ({ raft }) =>
-        raft.leader !== null && raft.leader !== member.id && (raft.term ?? 0) > (term ?? Number.POSITIVE_INFINITY),
-    );
-    return isDeposed
-      ? { ...alive, word: "was leader", tone: "warning", sinceMs: null }
-      : { ...alive, word: "LEADER", tone: "good" };
+function roleStatus({ isLeader, basis, leader }: MemberSpan, member: Member | null): MemberStatus {
+  if (!member) return { word: "up", tone: "dim", sinceMs: null, whyDown: null };
+  const logged = member.raft.role;
+  const isFollower = (basis === "measured" || leader !== null) && !isLeader && logged !== "learner";
+  const role = isLeader ? "leader" : isFollower ? "follower" : logged;
+  const known = { sinceMs: role === logged ? member.raft.roleSinceMs : null, whyDown: null };
+  if (role === "unknown") return { ...known, word: "role unknown", tone: "dim", role };
+  if (hasClosedPort(member)) return { ...known, word: `${role}?`, tone: "warning", role: "doubtful" };
+  return role === "leader" ? { ...known, word: "LEADER", tone: "good" } : { ...known, word: role, tone: "plain" };
+}
+
+export function conditionStatus({ now, member }: Pick<MemberHistory, "now" | "member">): MemberStatus {
+  const { condition, basis, run, ignorance } = now;
+  const sinceMs = Number.isFinite(now.sinceMs) ? now.sinceMs : null;
+  const as = (word: string, tone: Style, whyDown: string | null = null): MemberStatus => ({
+    word,
+    tone,
+    sinceMs,
+    whyDown,
+  });
+  switch (condition) {
+    case "serving":
+      return roleStatus(now, member);
+    case "stopped":
+      return as(
+        "STOPPED",
+        isFailure(run?.end ?? null) ? "failure" : "warning",
+        run?.end ? whyStopped(run.end) : "it shut down",
+      );
+    case "gone":
+      return as("DOWN", "failure", run?.end ? whyStopped(run.end) : "it vanished, and logged no stop");
+    case "removed":
+      return as("REMOVED", "dim", "removed from the cluster");
+    case "starting":
+      return { ...as("starting", "warning"), sinceMs: run?.first.atMs ?? sinceMs };
+    case "catching-up":
+      return as("CATCHING UP", "warning");
+    case "electing":
+    case "leaderless":
+      return as(member?.raft.role.endsWith("candidate") ? member.raft.role : "no leader", "warning");
+    case "cut-off":
+      return as("CUT OFF", "failure");
+    case "frozen":
+      return as(basis === "measured" ? "FROZEN" : "NO ANSWER", "failure");
+    case "unreachable":
+      return as("NO ANSWER", "failure");
+    case "silent":
+      return as("SILENT", "failure");
+    case "unknown":
+      return ignorance === "unproven"
+        ? as("back, may lag", "warning")
+        : as("unknown", ignorance === "source-lost" ? "warning" : "dim");
   }
-  return { ...alive, word: role, tone: role.endsWith("candidate") ? "warning" : role === "unknown" ? "dim" : "plain" };
+}
+
+export function memberStatus(diagnosis: Pick<Diagnosis, "clusters">, member: Member): MemberStatus {
+  const history = historyIn(diagnosis, member);
+  return history ? conditionStatus(history) : { word: "unknown", tone: "dim", sinceMs: null, whyDown: null };
 }

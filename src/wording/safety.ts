@@ -1,3 +1,4 @@
+import { majorityOf } from "../cluster/majority.ts";
 import type { Status } from "../diagnose/status.ts";
 import { plural } from "../text/format.ts";
 
@@ -14,17 +15,21 @@ export function safetyOf(
 ): Safety {
   if (voters === null)
     return { level: "unknown", wordings: ["the log does not say how many voters there are", "voters unknown"] };
-  if (votersUp === null || canLose === null)
-    return {
-      level: "unknown",
-      wordings: [`${plural(voters, "voter")}; the log does not say which are up`, plural(voters, "voter")],
-    };
+  if (votersUp === null || canLose === null) {
+    const counted = plural(voters, "voter");
+    if (state === "down") return { level: "lost", wordings: [`${counted}, and no quorum`, "no quorum"] };
+    if (canLose === 0 && voters > 1)
+      return { level: "tight", wordings: [`${counted}: one more down stops writes`, `${counted}, can lose 0`] };
+    return { level: "unknown", wordings: [`${counted}; the log does not say which are up`, counted] };
+  }
   const up = `${votersUp} of ${voters} up`;
-  const quorum = Math.floor(voters / 2) + 1;
+  const quorum = majorityOf(voters);
   if (voters === 1 && votersUp === 0) return { level: "lost", wordings: ["the only voter is down", up] };
   if (votersUp < quorum) return { level: "lost", wordings: [`${up}: no writes until ${quorum} are`, up] };
   if (state === "down") return { level: "lost", wordings: [`${up}, but they cannot serve`, up] };
   if (voters === 1) return { level: "safe", wordings: ["the only voter: restarting it stops writes", up] };
+  if (votersUp > quorum && canLose === 0)
+    return { level: "tight", wordings: [`${up}, but not all in touch: restart none`, `${up}, can lose 0`, up] };
   if (canLose > 0) return { level: "safe", wordings: [`${up}, can lose ${canLose}`, up] };
   const names = each
     .filter(({ isUp }) => isUp)

@@ -97,13 +97,16 @@ describe("a few seconds of an outage are no all-clear", () => {
       probes(THIRD, "connection refused"),
       probes(PEER, "i/o timeout"),
     );
-    expect(verdict.summary).toMatch(/c3 is not running, and member b2 is not answering/);
+    expect(verdict.summary).toMatch(/b2 is not answering, and member c3 is not running/);
   });
 
   test("a peer that hung up is down until it is back, though no dial has been refused yet", () => {
     const left = warning({ second: 9, msg: "peer became inactive", "peer-id": THIRD, error: "failed to read: EOF" });
     const back = line({ second: 14, msg: "peer became active", "peer-id": THIRD });
-    expect(reportOnLines(following, left).verdict).toMatchObject({ severity: "warning", cause: "member-down" });
+    const { verdict, status } = reportOnLines(following, left);
+    expect(verdict).toMatchObject({ severity: "info", cause: "member-down" });
+    expect(status).toMatchObject({ state: "degraded", canLose: 0 });
+    expect(reportOnLines(following, left, quiet(200)).verdict.severity).toBe("warning");
     expect(reportOnLines(following, left, back).verdict.severity).toBe("info");
   });
 

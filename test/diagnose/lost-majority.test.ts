@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { configuration, line, PEER, quiet, raft, SELF, THIRD, timeAt, warning } from "../helpers/lines.ts";
+import { configuration, line, PEER, quiet, raft, SELF, THIRD, warning } from "../helpers/lines.ts";
 import { expectSoundSteps, reportOnLines, reportOnLogs } from "./diagnosing.ts";
 
 const probes = (id, seconds, error = "connection refused") =>
@@ -8,34 +8,42 @@ const readTimedOut = (second) => warning({ second, msg: "timed out waiting for r
 const bothLost = (error) => [PEER, THIRD].flatMap((id) => probes(id, [10, 15, 20], error));
 const causesOf = ({ incidents }) => incidents.map(({ cause }) => cause);
 
-describe("a log that never says who leads shows a lost quorum", () => {
-  test.for(["connection refused", "i/o timeout"])("when reads time out and both peers fail with %s", (error) => {
+const three = configuration({ second: 0, voters: [SELF, PEER, THIRD] });
+
+describe("a log of warnings, in which two peers are lost and reads time out", () => {
+  test.for(["connection refused", "i/o timeout"])("does not take its voters to be three, with %s", (error) => {
     const report = reportOnLines(bothLost(error), [14, 21].map(readTimedOut));
+    expect(report.status).toMatchObject({ state: "degraded", voters: null, canLose: null });
+    expect(report.incidents.map(({ member }) => member)).toEqual([PEER, THIRD]);
+    expect(report.incidents[0].effects.join()).toContain("if there are three, that is no quorum");
+  });
+
+  test("shows a lost quorum once a line lists three voters", () => {
+    const report = reportOnLines(three, bothLost(), [14, 21].map(readTimedOut));
     expect(report.verdict).toMatchObject({ cause: "no-quorum", severity: "critical" });
-    expect(report.verdict.summary).toContain("cannot reach member b2 and member c3");
+    expect(report.verdict.summary).toContain("member b2 and member c3 are not running");
     expect(report.status.state).toBe("down");
     expect(causesOf(report)).not.toContain("peer-latency");
     expectSoundSteps(report.incidents.find(({ cause }) => cause === "no-quorum").steps);
   });
 
-  test("when it ends in one election that neither peer can join", () => {
-    const campaign = raft({ second: 0, text: "is starting a new election at term 9" });
-    expect(reportOnLines(campaign, probes(PEER, [0.3]), probes(THIRD, [0.4])).verdict.cause).toBe("no-quorum");
-  });
-
-  test("as one outage while reads keep timing out, though the prober pauses", () => {
-    const lost = [PEER, THIRD].flatMap((id) => probes(id, [0, 30, 35]));
-    const { incidents } = reportOnLines(lost, [8, 15, 22, 29, 36].map(readTimedOut));
-    expect(incidents.filter(({ cause }) => cause === "no-quorum")).toMatchObject([
-      { occurrences: [{ start: timeAt(0), end: timeAt(36) }], ongoing: true },
-    ]);
-  });
-
-  test("as over once the log goes on without it", () => {
-    const { incidents, status } = reportOnLines(bothLost(), readTimedOut(14), quiet(600));
+  test("shows it as over once the log goes on without it", () => {
+    const { incidents, status } = reportOnLines(three, bothLost(), readTimedOut(14), quiet(600));
     expect(incidents.find(({ cause }) => cause === "no-quorum").ongoing).toBe(false);
     expect(status.state).not.toBe("down");
   });
+});
+
+test("an election that has named the voters shows that the two lost peers are a majority", () => {
+  const round = (second) => [
+    raft({ second, text: "is starting a new election at term 9" }),
+    ...[PEER, THIRD].map((id) =>
+      raft({ second, text: `[logterm: 9, index: 7] sent MsgPreVote request to ${id} at term 9` }),
+    ),
+  ];
+  const { status, verdict } = reportOnLines(round(0), probes(PEER, [0.3]), probes(THIRD, [0.4]), round(1.5));
+  expect(status).toMatchObject({ state: "down", voters: 3, votersUp: 1 });
+  expect(verdict.cause).toBe("no-quorum");
 });
 
 describe("lost peers are no lost quorum", () => {

@@ -14,6 +14,8 @@ export const IN_POD = `0::/kubepods.slice/kubepods-besteffort.slice/kubepods-bes
 const MOUNTS =
   "25 1 252:1 / / rw shared:1 - ext4 /dev/vda1 rw\n31 25 8:16 / /mnt/scratch\\040space rw - xfs /dev/sdb rw\n";
 
+export const READY = line({ second: 0, msg: "ready to serve client requests" });
+
 export const banner = (name = "cp1", dataDir = "/var/lib/etcd") =>
   line({ second: 0, msg: "starting an etcd server", name, "data-dir": dataDir });
 
@@ -45,7 +47,7 @@ export class FakeHost {
   /** Changes a file's text, or drops the file by giving null. */
   edit = (_path, text) => text;
 
-  constructor({ lines = [], log = [banner(), running()], isOwnLog = true } = {}) {
+  constructor({ lines = [], log = [banner(), running(), READY], isOwnLog = true } = {}) {
     this.state = stateAfter(log, lines);
     const files = { ...localHostFiles(this.root, async () => this.use), clockMs: async () => msAt(this.second) };
     this.target = hostTarget(files, { podLogs: "/var/log/pods", isOwnLog: () => isOwnLog, foundLogHere: isOwnLog });

@@ -8,7 +8,7 @@ import { reduce } from "../../src/store/reducer.ts";
 import { hostNotes, latestOf } from "../../src/store/selectors/metrics.ts";
 import { readFixture, tempFolder, writeFile } from "../helpers/files.ts";
 import { logOf, msAt, running, SELF, slowFsync, slowRead } from "../helpers/lines.ts";
-import { banner, ETCD, FakeHost, IN_POD } from "./fake-host.ts";
+import { banner, ETCD, FakeHost, IN_POD, READY } from "./fake-host.ts";
 
 const STALL = [62, 64, 66].map((second) => slowRead({ second, tookMs: 1900 }));
 const SLOW_DISK = { writes: 100, writeMs: 40_000 };
@@ -208,7 +208,7 @@ test("a data folder that hangs is given up on, and is not asked again meanwhile"
 
 describe("another host's log", () => {
   test.for([
-    ["another name", [banner("cp2"), running()], true],
+    ["another name", [banner("cp2"), running(), READY], true],
     ["another data folder", [banner("cp1", "/srv/etcd"), running()], true],
     ["nothing to go by", [running()], false],
   ])("gets no figures: %s", async ([, log, isOwnLog]) => {
@@ -263,7 +263,7 @@ test.for([
 test.for([
   ["its own log", {}, "systemd", true],
   ["a log named after this host", { isOwnLog: false }, "systemd", true],
-  ["another host's log", { isOwnLog: false, log: [banner("cp2"), running()] }, "systemd", false],
+  ["another host's log", { isOwnLog: false, log: [banner("cp2"), running(), READY] }, "systemd", false],
   ["its own log, from a container", {}, "sh", false],
 ])("an etcd that was gone before the first sample: %s", async ([, options, init, isKnown]) => {
   const host = new FakeHost(options);

@@ -42,6 +42,8 @@ export class LabMember {
     this.child = spawn(program, [...args, ...Object.entries(flags).map(([name, value]) => `--${name}=${value}`)], {
       stdio: ["ignore", "ignore", openSync(this.logFile, "a")],
       env: { PATH: process.env.PATH },
+      // The kernel hangs up on a process group that has a frozen member when its shell goes away.
+      detached: true,
     });
   }
 

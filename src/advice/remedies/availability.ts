@@ -1,5 +1,6 @@
 import { everyMember, everyOther } from "../../diagnose/members/addresses.ts";
 import type { AvailabilityRemedy } from "../../diagnose/remedies/remedy.ts";
+import { listInWords } from "../../text/format.ts";
 import type { Advisers } from "../advisers.ts";
 import {
   checkFrozen,
@@ -15,6 +16,7 @@ import {
 } from "../checks.ts";
 import { deploymentOf } from "../deployments/index.ts";
 import { avoid, read } from "../steps.ts";
+import { waysBack } from "../ways-back.ts";
 
 /** No log can prove that the other members are gone for good, so forcing a new cluster is never a step. */
 const NEVER_FORCE = avoid(
@@ -35,12 +37,16 @@ export const AVAILABILITY: Advisers<AvailabilityRemedy> = {
         )
       : checkMembers(cluster),
   ],
-  "all-members-gone": (_, { cluster }) => [
-    checkOomKiller("each host"),
-    checkProcess(deploymentOf(cluster, null, "each host")),
+  "rolling-restart": ({ awaited }) => [
+    awaited.length > 0
+      ? avoid(
+          `Do not stop the next member until ${listInWords(awaited.map(({ label }) => label))} serves and has caught up.`,
+        )
+      : read("Nothing, if the restarts were meant."),
   ],
   terminated: ({ isLoop }, { deployment }) => deployment.whoStoppedIt(isLoop),
-  "no-quorum": ({ isCauseKnown }, { cluster, ongoing }) => [
+  "no-quorum": ({ isCauseKnown, away }, { cluster, ongoing }) => [
+    ...(ongoing ? waysBack(cluster, away) : []),
     checkProcess(deploymentOf(cluster, null, "each host"), "Bring a majority of the voters back. "),
     tryPeerPort(cluster, everyMember(cluster), "From each host, try the others' peer port."),
     (!isCauseKnown && readAllLogs(cluster)) || checkMembers(cluster, { isQuorumInDoubt: true }),

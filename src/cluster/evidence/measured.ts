@@ -56,7 +56,13 @@ function answered(span: MemberSpan, standing: Measured, id: string | null): Part
 function absent(span: MemberSpan, { startMs, lastMs, endMs, line }: Measured): Partial<MemberSpan> | null {
   // A process that is told to stop logs that first, and the line has been read by the next reply.
   const isFirstReply = lastMs === startMs && endMs === lastMs + STANDING_LASTS_MS;
-  if (isFirstReply || hasNoProcess(span) || (span.run && span.run.lastMs > startMs + SAME_MOMENT_MS)) return null;
+  if (
+    isFirstReply ||
+    hasNoProcess(span) ||
+    span.sinceMs > lastMs ||
+    (span.run && span.run.lastMs > startMs + SAME_MOMENT_MS)
+  )
+    return null;
   if (span.condition === "starting" && span.sinceMs > lastMs - STEP_DOWN_MS) return null;
   return { ...NO_ROLE, ...knownAs("gone", "measured", [line], startMs, lastMs) };
 }

@@ -47,9 +47,6 @@ function claimsOfRun(run: Run, next: Run | undefined, fromMs: number): Claim[] {
     running.push(from(end.atMs, knownAs(condition, "stated", [end.line], end.atMs)));
     // A log of warnings shows a crash, but not the start that follows it.
     if (!run.hasInfoLines && lastMs > end.atMs + STEP_DOWN_MS) running.push(from(end.atMs + STEP_DOWN_MS, {}));
-  } else if (next?.sawStart) {
-    // It was killed, but a quiet etcd may have lived for any time after its last line.
-    running.push(from(lastMs + 1, {}));
   }
   if (forgottenFromMs !== null) running.push(from(forgottenFromMs, unknownAs("forgotten")));
   return running.filter(({ startMs }) => !next || startMs <= next.first.atMs);
@@ -92,6 +89,9 @@ export function ownHistory(member: Member, fromMs: number): readonly MemberSpan[
     });
   return overlay(led, gaps, (span, { gap }) => {
     if (!isRunning(span) && span.condition !== "catching-up") return null;
+    // No member serves before it has had a leader, even if the line that says so is missing.
+    if (gap.isAtStart && span.basis === "stated" && span.condition === "serving" && gap.lastMs <= span.sinceMs)
+      return null;
     const hasServed = span.condition === "serving" && (!gap.isAtStart || span.basis === "stated");
     const evidence = gap.lines.length > 0 ? gap.lines : span.evidence;
     // Whether it is cut off or only electing depends on the others, and is settled once the quorum is known.

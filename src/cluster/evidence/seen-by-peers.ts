@@ -3,8 +3,8 @@
 import { PEER_SILENCE_MS } from "../../store/raft/peers.ts";
 import type { Member } from "../../store/selectors/members.ts";
 import { hasNoProcess, isFirstHand, knownAs, type MemberSpan, NO_ROLE, unknownAs } from "../condition.ts";
-import { ELECTION_MS, NORMAL_START_MS, PROBER_MS, SAME_MOMENT_MS, TRAILING_MS } from "../margins.ts";
-import { countUpTo, FOREVER, groupByTime, type Interval, isWithin, overlay } from "../spans.ts";
+import { ELECTION_MS, NORMAL_START_MS, PROBER_MS, REDIAL_MS, SAME_MOMENT_MS, TRAILING_MS } from "../margins.ts";
+import { countUpTo, FOREVER, groupByTime, type Interval, isWithin, overlay, spanAt } from "../spans.ts";
 import type { PeerReport, PeerViews } from "./peer-views.ts";
 
 type History = readonly MemberSpan[];
@@ -29,27 +29,61 @@ function seenAs(
 
 const isClosed = ({ kind, isDoubtful }: PeerReport): boolean => kind === "closed" && !isDoubtful;
 
+/** A killed process may log until its last instant, and two hosts' clocks are never quite the same. */
+const LAST_WORDS_MS = 200;
+
+/** Whether a closed connection was this process's. The prober repeats an error for a while, and so may tell of the one before. */
+function isDeathOf({ run, aliveMs }: MemberSpan, atMs: number, isRepeat: boolean): boolean {
+  if (!run || aliveMs > atMs + (isRepeat ? SAME_MOMENT_MS : LAST_WORDS_MS)) return false;
+  if (!run.sawStart) return true;
+  return isRepeat
+    ? atMs > run.first.atMs + TRAILING_MS
+    : atMs > Math.min(run.servingMs ?? FOREVER, run.first.atMs + REDIAL_MS);
+}
+
 /** A process that is killed logs nothing, but its peers see its connections close. */
 export function withDeaths(history: History, { reports, returnsMs }: PeerViews): History {
   const absences = absencesAmong(reports, isClosed);
   // Its own log will show its next start, so it stays gone even if those that saw it go are gone too.
-  const deaths = absences.flatMap((absence) => {
-    const timesMs = absence.items.flatMap(({ startMs, outage }) => [startMs, outage?.lastRefusedMs ?? startMs]);
-    return [...new Set(timesMs)].map((startMs) => {
-      const backMs = returnsMs[countUpTo(returnsMs, startMs + SAME_MOMENT_MS, Number)];
-      return { absence, startMs, endMs: backMs ?? FOREVER };
-    });
-  });
-  const own = overlay(history, deaths, (span, { absence, startMs }) =>
-    span.run && !hasNoProcess(span) && span.aliveMs <= startMs + SAME_MOMENT_MS
-      ? { ...seenAs("gone", absence), wasNeverUp: false }
-      : null,
+  const deathsAt = (timeOf: (report: PeerReport) => number | null | undefined) =>
+    absences.flatMap((absence) =>
+      absence.items.flatMap((report) => {
+        const startMs = timeOf(report);
+        if (startMs === null || startMs === undefined) return [];
+        return { absence, startMs, endMs: returnsMs[countUpTo(returnsMs, startMs + REDIAL_MS, Number)] ?? FOREVER };
+      }),
+    );
+  const dying = (isRepeat: boolean) => (span: MemberSpan, death: Interval & { readonly absence: Absence }) =>
+    !hasNoProcess(span) && isDeathOf(span, death.startMs, isRepeat)
+      ? { ...seenAs("gone", death.absence), sinceMs: death.startMs, wasNeverUp: false }
+      : null;
+  const closed = overlay(
+    history,
+    deathsAt(({ startMs }) => startMs),
+    dying(false),
+  );
+  const own = overlay(
+    closed,
+    deathsAt(({ outage }) => outage?.lastRefusedMs),
+    dying(true),
   );
   return overlay(own, absences, (span, absence) => {
     if (span.run || hasNoProcess(span) || span.aliveMs > absence.startMs + SAME_MOMENT_MS) return null;
     const wasOrderly = absence.items.some(({ outage }) => outage?.wasOrderly && !outage.wasNeverUp);
     return seenAs(wasOrderly ? "stopped" : "gone", absence);
   });
+}
+
+/** A process that started again with no stop logged was killed. If nobody saw when, it may have been any time after its last line. */
+export function withUnseenDeaths(history: History, { runs }: Member): History {
+  const claims = runs.flatMap(({ end, lastMs }, index) => {
+    const next = runs[index + 1];
+    if (end || !next?.sawStart || hasNoProcess(spanAt(history, next.first.atMs - 1))) return [];
+    return { startMs: lastMs + 1, endMs: next.first.atMs };
+  });
+  return overlay(history, claims, ({ basis, run, aliveMs, condition }) =>
+    basis === "measured" || !run || condition === "frozen" ? null : { ...unknownAs("not-read"), run, aliveMs },
+  );
 }
 
 /**

@@ -2,7 +2,7 @@
 
 import { leaderTermsOf, type Member } from "../../store/selectors/members.ts";
 import { hasNoProcess, isWithoutLeader, knownAs, type MemberSpan, NO_ROLE } from "../condition.ts";
-import { LEADERLESS_MS, SAME_MOMENT_MS, STEP_DOWN_MS } from "../margins.ts";
+import { ELECTION_MS, SAME_MOMENT_MS, STEP_DOWN_MS } from "../margins.ts";
 import { countUpTo, FOREVER, overlay } from "../spans.ts";
 
 /** A new leader was elected, or a leader ceased to be one. */
@@ -20,7 +20,7 @@ export function upheavalsOf(
   const elections = leaderTermsOf(members).flatMap(({ atMs, term, previous }): Upheaval[] =>
     previous === null || term === null
       ? []
-      : [{ atMs, noticedInMs: LEADERLESS_MS, concerns: (span) => span.term === null || span.term < term }],
+      : [{ atMs, noticedInMs: ELECTION_MS, concerns: (span) => span.term === null || span.term < term }],
   );
   const endings = histories.flatMap(({ id, spans }) =>
     spans.flatMap((span, index): Upheaval[] => {

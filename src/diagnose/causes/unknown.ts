@@ -1,4 +1,5 @@
 import { uniq, uniqBy } from "es-toolkit";
+import { ELECTION_MS } from "../../cluster/margins.ts";
 import { unescapeJson } from "../../parse/formats/json.ts";
 import { findRow } from "../../parse/messages/index.ts";
 import { type MessageRow, quoted } from "../../parse/messages/row.ts";
@@ -11,7 +12,6 @@ import type { Cluster } from "../cluster.ts";
 import { groupByTime, subjectOf } from "../cluster.ts";
 import type { MemberWarning } from "../members/other-messages.ts";
 import { liesWithin, variantOf, warningsOf } from "../members/other-messages.ts";
-import { ELECTION_LEAD_MS } from "../time-margins.ts";
 import type { Draft, Explanation, Finding } from "../types.ts";
 import { findingOf } from "../types.ts";
 import { defineCause } from "./define.ts";
@@ -97,7 +97,7 @@ function repeatsOf(cluster: Cluster, warning: MemberWarning, known: readonly Fin
 function isWhileStarting({ runs }: Member, { startMs, endMs }: Burst): boolean {
   return runs.some(
     ({ sawStart, first, servingMs }) =>
-      sawStart && servingMs !== null && startMs >= first.atMs && endMs <= servingMs + ELECTION_LEAD_MS,
+      sawStart && servingMs !== null && startMs >= first.atMs && endMs <= servingMs + ELECTION_MS,
   );
 }
 

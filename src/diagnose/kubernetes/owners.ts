@@ -1,10 +1,10 @@
 import { maxBy } from "es-toolkit";
+import { TRAILING_MS } from "../../cluster/margins.ts";
 import type { ComponentBurst } from "../../store/selectors/kubernetes.ts";
 import type { Member } from "../../store/selectors/members.ts";
 import { SECOND_MS } from "../../text/format.ts";
 import { hurtClients } from "../causes/slowness/stall.ts";
 import { type Interval, isWithin } from "../cluster.ts";
-import { TRAILING_MS } from "../time-margins.ts";
 import { type Finding, rankOf } from "../types.ts";
 
 /** The clocks of two hosts, and the first sign in two logs, differ a little. */

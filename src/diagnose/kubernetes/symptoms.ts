@@ -1,8 +1,8 @@
 import { groupBy, sumBy, uniq } from "es-toolkit";
+import { TRAILING_MS } from "../../cluster/margins.ts";
 import type { ComponentLog } from "../../store/kubernetes/index.ts";
 import { type ComponentBurst, stepAt } from "../../store/selectors/kubernetes.ts";
 import { formatClock, plural } from "../../text/format.ts";
-import { TRAILING_MS } from "../time-margins.ts";
 import type { Finding, KubernetesSymptom } from "../types.ts";
 
 const GRAVEST_FIRST: readonly KubernetesSymptom["symptom"][] = [

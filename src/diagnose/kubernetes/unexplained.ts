@@ -1,9 +1,9 @@
 import { sumBy } from "es-toolkit";
+import { TRAILING_MS } from "../../cluster/margins.ts";
 import { burstsOf, type ComponentBurst } from "../../store/selectors/kubernetes.ts";
 import { type Member, slowPeriodsOf } from "../../store/selectors/members.ts";
 import type { State } from "../../store/state.ts";
 import { MINUTE_MS } from "../../text/format.ts";
-import { TRAILING_MS } from "../time-margins.ts";
 import type { Finding, KubernetesSymptom } from "../types.ts";
 import { groupsOf } from "./own-findings.ts";
 import { symptomSentences, symptomsOf } from "./symptoms.ts";

@@ -1,9 +1,9 @@
-import { maxBy, uniq } from "es-toolkit";
+import { uniq } from "es-toolkit";
+import { historyOfMember } from "../../cluster/history.ts";
 import type { Member } from "../../store/selectors/members.ts";
 import { settingsOf } from "../../store/selectors/settings.ts";
 import type { Cluster } from "../cluster.ts";
-import { isSameSubject, subjectById, subjectOf } from "../cluster.ts";
-import { isRemoved } from "../removed-members.ts";
+import { subjectById, subjectOf } from "../cluster.ts";
 import type { Subject } from "../types.ts";
 
 /** Members' addresses, for commands to quote. Nothing here connects to one. */
@@ -40,25 +40,24 @@ export function clientUrlOf(cluster: Pick<Cluster, "members">, subject: Subject)
 }
 
 /** The cluster's present members, whether or not their logs were read. */
-export function everyMember(cluster: Pick<Cluster, "members">): Subject[] {
-  const { members } = cluster;
-  const latest = maxBy(
-    members.filter(({ raft }) => raft.voters.length > 0),
-    ({ lastMs }) => lastMs,
-  );
+export function everyMember(cluster: Cluster): Subject[] {
+  const { members, history } = cluster;
   const heard = members.flatMap(({ streams }) => streams.flatMap(({ peers }) => [...peers.urls.keys()]));
-  const ids = uniq([...(latest?.raft.voters ?? heard), ...members.flatMap(({ id }) => id ?? [])]);
+  const removed = members.flatMap(({ streams }) => streams.flatMap(({ peers }) => peers.removed));
+  const hasLeft = (id: string): boolean =>
+    (historyOfMember(history, id)?.now.condition ?? (removed.includes(id) && "removed")) === "removed";
+  const ids = uniq([...(history.now.voters ?? heard), ...members.flatMap(({ id }) => id ?? [])]);
   return [
-    ...ids.filter((id) => !isRemoved(id, members)).map((id) => subjectById(cluster, id)),
+    ...ids.filter((id) => !hasLeft(id)).map((id) => subjectById(cluster, id)),
     ...members.filter(({ id }) => id === null).map(subjectOf),
   ];
 }
 
-export function everyOther(cluster: Pick<Cluster, "members">, subject: Subject): Subject[] {
-  return everyMember(cluster).filter((other) => !isSameSubject(other, subject));
+export function everyOther(cluster: Cluster, subject: Subject): Subject[] {
+  return everyMember(cluster).filter(({ id, member }) => id !== subject.id || member?.key !== subject.member?.key);
 }
 
 /** Whether `everyMember` is complete. An excerpt names only the peers that it happens to mention. */
-export function isEveryMemberKnown({ members }: Pick<Cluster, "members">): boolean {
-  return members.some(({ raft }) => raft.voters.length > 0);
+export function isEveryMemberKnown({ history }: Cluster): boolean {
+  return history.now.voters !== null;
 }

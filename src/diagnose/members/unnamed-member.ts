@@ -6,7 +6,8 @@ import { clusterOf, subjectOf } from "../cluster.ts";
 import { findingsOf } from "../correlate.ts";
 import type { Finding } from "../types.ts";
 
-export function isUnnamed({ name, streams }: Member): boolean {
+export function isUnnamed({ name, streams, data }: Member): boolean {
+  if (data && streams.length === 0) return false;
   return name === null && streams.every(({ ref }) => ref.origin === null && ref.host === null);
 }
 

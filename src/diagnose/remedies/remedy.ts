@@ -3,6 +3,7 @@
  * each of these unions, which turns a remedy into steps when they are shown.
  */
 
+import type { MemberSpan } from "../../cluster/condition.ts";
 import type { Culprit, Subject } from "../members/parties.ts";
 import type { FailureReason } from "./failure-reasons.ts";
 import type { Filling } from "./filling.ts";
@@ -10,14 +11,21 @@ import type { Filling } from "./filling.ts";
 type For<Name extends string, Facts = unknown> = Readonly<{ for: Name } & Facts>;
 type About<Name extends string, Facts = unknown> = For<Name, { subject: Subject } & Facts>;
 
+/** A voter that an outage lacks, and how it is. */
+export interface AwayVoter {
+  readonly subject: Subject;
+  readonly span: MemberSpan;
+}
+
 export type AvailabilityRemedy =
   /** Its own log, or a measurement, shows that its process ended with no stop logged. */
   | About<"member-killed">
   /** Only its peers tell of it. */
   | About<"member-gone", { wasNeverUp: boolean }>
-  | For<"all-members-gone">
+  /** `awaited` are the members that do not serve again yet. */
+  | For<"rolling-restart", { awaited: readonly Subject[] }>
   | About<"terminated", { isLoop: boolean }>
-  | For<"no-quorum", { isCauseKnown: boolean }>
+  | For<"no-quorum", { isCauseKnown: boolean; away: readonly AwayVoter[] }>
   | For<"second-voter", { voter: Subject; isAwaited: boolean }>
   | About<"cut-off">
   | About<"cut-off-one-way">

@@ -1,13 +1,14 @@
-import { sumBy, uniqBy } from "es-toolkit";
+import { sumBy } from "es-toolkit";
+import type { History } from "../../cluster/history.ts";
+import { spansIn } from "../../cluster/spans.ts";
 import type { Interval } from "../../diagnose/cluster.ts";
-import { isWithin, subjectById } from "../../diagnose/cluster.ts";
+import { isWithin } from "../../diagnose/cluster.ts";
 import type { ClusterDiagnosis } from "../../diagnose/diagnose.ts";
 import { impactOf } from "../../diagnose/impact.ts";
 import { urgencyOf } from "../../diagnose/incidents.ts";
 import type { Finding } from "../../diagnose/types.ts";
 import type { Slot } from "../../store/overview.ts";
 import type { Member } from "../../store/selectors/members.ts";
-import { leaderTermsOf } from "../../store/selectors/members.ts";
 import type { FigureName, Point } from "../../store/selectors/metrics.ts";
 import { seriesOf } from "../../store/selectors/metrics.ts";
 import { columnOf } from "../../store/selectors/windows.ts";
@@ -54,23 +55,19 @@ function columnsOf({ startMs, endMs }: Interval, points: readonly Point[]): (num
   return columns;
 }
 
-function leadersIn(members: readonly Member[], { startMs, endMs }: Interval): Band[] {
-  // A member that was away learns of a term late, so each term counts from when it was first known.
-  const terms = uniqBy(
-    leaderTermsOf(members).sort((a, b) => a.atMs - b.atMs),
-    ({ term, leader }) => `${term} ${leader}`,
-  );
-  return terms
-    .map(({ atMs, leader }, index) => {
-      const next = terms[index + 1];
-      return {
-        startMs: atMs,
-        endMs: next ? Math.max(atMs, next.atMs - next.leaderlessMs) : endMs,
-        label: subjectById({ members }, leader).label,
-      };
-    })
-    .filter((band) => band.endMs >= startMs && band.startMs <= endMs)
-    .slice(-MAX_BANDS);
+function leadersIn({ quorum, members }: History, span: Interval): Band[] {
+  const bands: Band[] = [];
+  for (const { leader, startMs, endMs } of spansIn(quorum, span)) {
+    const label = leader === null ? undefined : members.find(({ id }) => id === leader)?.label;
+    const before = bands.at(-1)?.endMs === startMs && bands.at(-1)?.label === label ? bands.pop() : undefined;
+    if (label !== undefined)
+      bands.push({
+        label,
+        startMs: before?.startMs ?? Math.max(startMs, span.startMs),
+        endMs: Math.min(endMs, span.endMs),
+      });
+  }
+  return bands.slice(-MAX_BANDS);
 }
 
 /** An outage goes on until a line says that it is over. A stall is known only while requests are slow. */
@@ -79,7 +76,7 @@ function endWithin(span: Interval, { ongoing, periods, explains, endMs }: Findin
 }
 
 /** Nothing, if the lines have no times or all have the same. */
-export function chartOf({ members, incidents }: ClusterDiagnosis, span: Interval, isWhole: boolean): Chart[] {
+export function chartOf({ members, incidents, history }: ClusterDiagnosis, span: Interval, isWhole: boolean): Chart[] {
   if (span.startMs <= NO_TIME || span.endMs - span.startMs < SECOND_MS) return [];
   const requests = slotsOf(members).map(({ endMs, maxMs }) => ({ atMs: endMs, intervalMs: maxMs, value: maxMs }));
   const measured = MEASURED.map(([name, title, format]) => ({
@@ -110,7 +107,7 @@ export function chartOf({ members, incidents }: ClusterDiagnosis, span: Interval
       thresholdMs: Math.min(...members.map(({ thresholdMs }) => thresholdMs)),
       measured: measured.filter((plot) => plot.members.length > 0),
       incidents: bands,
-      leaders: leadersIn(members, span),
+      leaders: leadersIn(history, span),
     },
   ];
 }

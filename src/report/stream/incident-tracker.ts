@@ -1,4 +1,4 @@
-import { ELECTION_LEAD_MS } from "../../diagnose/time-margins.ts";
+import { ELECTION_MS } from "../../cluster/margins.ts";
 import type { Finding } from "../../diagnose/types.ts";
 
 export interface IncidentChange {
@@ -14,7 +14,7 @@ interface Tracked {
 }
 
 function overlap(a: Finding, b: Finding): boolean {
-  return a.startMs <= b.endMs + ELECTION_LEAD_MS && b.startMs <= a.endMs + ELECTION_LEAD_MS;
+  return a.startMs <= b.endMs + ELECTION_MS && b.startMs <= a.endMs + ELECTION_MS;
 }
 
 function isSameKind(a: Finding, b: Finding): boolean {

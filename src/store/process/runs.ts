@@ -30,6 +30,7 @@ export interface Run {
   sawId: boolean;
   /** It has lines below the level of a warning. Raft's are, so without any the log does not tell who leads. */
   hasInfoLines: boolean;
+  lastInfoMs: number;
   /** When the next run began, if the cap has left that one out. */
   forgottenFromMs: number | null;
   name: string | null;
@@ -101,6 +102,7 @@ function beginRun(runs: Runs, { atMs, line }: LineEvent, sawStart: boolean): Run
     sawBanner: false,
     sawId: false,
     hasInfoLines: false,
+    lastInfoMs: NO_TIME,
     forgottenFromMs: null,
     name: null,
     version: null,
@@ -157,6 +159,7 @@ export function placeInRun(runs: Runs, event: LineEvent): { readonly run: Run; r
   if (atMs !== NO_TIME) run.lastMs = atMs;
   run.lastLine = line;
   run.hasInfoLines ||= event.level === "info" || event.level === "";
+  if (event.level === "info") run.lastInfoMs = atMs;
   return { run, isStart };
 }
 

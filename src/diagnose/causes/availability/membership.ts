@@ -1,6 +1,7 @@
+import { spansLog } from "../../../cluster/evidence/peer-views.ts";
 import type { Member } from "../../../store/selectors/members.ts";
 import { formatSpan, MINUTE_MS, plural, SECOND_MS, shortId } from "../../../text/format.ts";
-import { spansLog, subjectById, subjectOf } from "../../cluster.ts";
+import { subjectById, subjectOf } from "../../cluster.ts";
 import { defineCause } from "../define.ts";
 import type { Account, Occurrence } from "../when-logged.ts";
 import { whenLogged } from "../when-logged.ts";

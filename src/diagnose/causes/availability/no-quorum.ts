@@ -1,59 +1,84 @@
-import { difference, sumBy, uniq } from "es-toolkit";
-import type { PeerOutage } from "../../../store/raft/peers.ts";
+import { maxBy, sumBy, uniq } from "es-toolkit";
+import { hasNoProcess, isWithoutLeader, type MemberSpan } from "../../../cluster/condition.ts";
+import type { History, MemberHistory } from "../../../cluster/history.ts";
+import { LEADERLESS_MS, NORMAL_START_MS, SAME_MOMENT_MS, STEP_DOWN_MS } from "../../../cluster/margins.ts";
+import type { QuorumSpan } from "../../../cluster/quorum.ts";
+import { type Episode, episodesOf, type Interval, isWithin, spansIn } from "../../../cluster/spans.ts";
 import type { MembershipChange } from "../../../store/raft/raft.ts";
-import { formatSpan, listInWords, plural } from "../../../text/format.ts";
-import type { Cluster, Interval } from "../../cluster.ts";
-import { groupByTime, isWithin, subjectById } from "../../cluster.ts";
-import { ELECTION_LEAD_MS } from "../../time-margins.ts";
+import { formatSpan, listInWords, plural, SECOND_MS } from "../../../text/format.ts";
+import { type Cluster, subjectById } from "../../cluster.ts";
+import { absenceClauses, absenceOf, joinClauses, reportsDuring, subjectIn } from "../../members/conditions.ts";
+import { explainsWaiting } from "../../time-margins.ts";
 import type { Draft } from "../../types.ts";
 import { defineCause } from "../define.ts";
-import type { MemberLeaderless } from "./leaderless.ts";
-import { explainsWaiting, LEADERLESS_MS, leaderlessTimes } from "./leaderless.ts";
-import { type LostMajority, lostMajoritiesOf } from "./lost-majority.ts";
-import { everyMemberVanished } from "./measured-absence.ts";
-import { waitInWords } from "./second-voter.ts";
-import { hasHungUp } from "./unreachable-peers.ts";
+import { secondVoterAdded, waitInWords } from "./second-voter.ts";
 
-function whyNoQuorum(
-  cluster: Cluster,
-  gaps: readonly MemberLeaderless[],
-  { startMs, endMs }: Interval,
-  isOpen: boolean,
-): { readonly reason: string; readonly isKnown: boolean; readonly areGone?: boolean } {
-  const outages = gaps
-    .flatMap(({ member }) => member.streams.flatMap(({ peers }) => peers.outages))
-    .filter((outage) => outage.startMs <= endMs && (outage.outcome === "open" || outage.lastMs >= startMs));
-  // A connection that is dropped after many timeouts, or once the leader is back, says nothing of the peer's process.
-  const wasGone = (outage: PeerOutage): boolean =>
-    outage.refusedMs === null
-      ? (outage.refusals > 0 && outage.timeouts === 0) || (hasHungUp(outage) && outage.startMs <= startMs)
-      : outage.refusedMs <= endMs + ELECTION_LEAD_MS;
-  const labels = (some: readonly PeerOutage[]): string[] =>
-    uniq(some.map(({ peer }) => subjectById(cluster, peer).label)).sort();
-  const gone = labels(outages.filter(wasGone));
-  const timedOut = outages.filter(({ timeouts, lastMs }) => timeouts > 0 && lastMs >= startMs + ELECTION_LEAD_MS);
-  const silent = difference(labels(timedOut), gone);
-  const [one, many] = isOpen ? ["is", "are"] : ["was", "were"];
-  const are = (names: readonly string[]): string => `${listInWords(names)} ${names.length === 1 ? one : many}`;
-  if (gone.length > 0)
+/** One voter during an outage. */
+interface Part {
+  readonly one: MemberHistory;
+  readonly spans: readonly MemberSpan[];
+  /** How it is now if the outage goes on, and else how it was for most of it. */
+  readonly telling: MemberSpan;
+}
+
+interface Outage extends Interval {
+  readonly ongoing: boolean;
+  readonly episode: Episode<QuorumSpan>;
+  readonly parts: readonly Part[];
+}
+
+function outageOf({ members, nowMs }: History, episode: Episode<QuorumSpan>): Outage {
+  const { startMs } = episode;
+  const [ongoing, during] = [episode.endMs > nowMs, { startMs, endMs: Math.min(episode.endMs, nowMs) }];
+  const { voters } = episode.first;
+  const parts = members.flatMap((one) => {
+    const spans = spansIn(one.spans, { startMs, endMs: during.endMs + Number(ongoing) });
+    const longest = maxBy(spans, (span) => Math.min(span.endMs, during.endMs) - Math.max(span.startMs, startMs));
+    const telling = ongoing ? one.now : (longest ?? one.now);
+    const isVoter = voters ? voters.includes(one.id ?? "") || one.id === null : telling.condition !== "removed";
+    return isVoter ? { one, spans, telling } : [];
+  });
+  const seenMs = Math.max(startMs, ...parts.map(({ telling }) => telling.seenMs));
+  return { startMs, endMs: ongoing ? seenMs : episode.endMs, ongoing, episode, parts };
+}
+
+/** It runs, and would vote if it could reach the others. */
+const isWaiting = ({ telling }: Part): boolean => isWithoutLeader(telling) && telling.gap !== null;
+
+function whyNoQuorum({ parts, ongoing, episode }: Outage): { readonly words: string; readonly isKnown: boolean } {
+  const waiting = parts.filter((part) => isWaiting(part) || part.telling.condition === "leaderless");
+  const away = parts
+    .filter((part) => !waiting.includes(part))
+    .flatMap(({ one, telling }) => {
+      const isUnanswering = telling.condition === "unknown" && reportsDuring(one, episode).length > 0;
+      const absence = isUnanswering ? { is: "not answering" } : absenceOf(telling);
+      return absence ? { ...absence, label: one.label } : [];
+    });
+  const hasProof = episode.spans.some(({ basis, isOutnumbered }) => basis !== "inferred" || isOutnumbered);
+  if (sumBy(waiting, ({ telling }) => telling.gap?.lateVotes ?? 0) >= 3)
     return {
-      reason: `${are(gone)} not running${silent.length > 0 ? `, and ${are(silent)} not answering` : ""}`,
-      isKnown: true,
-      areGone: true,
-    };
-  if (sumBy(gaps, ({ gap }) => gap.lateVotes) >= 3)
-    return {
-      reason: "votes arrive only after each election has timed out, so the network between the members is very slow",
+      words: "votes arrive only after each election has timed out, so the network between the members is very slow",
       isKnown: true,
     };
-  if (cluster.members.length === 1)
-    return { reason: "its peers are down, or it is the one cut off; one log cannot tell", isKnown: false };
-  return { reason: "a majority of the members cannot reach each other", isKnown: true };
+  const names = listInWords(waiting.map(({ one }) => one.label).sort());
+  const parted =
+    waiting.length > 1 && !episode.last.isOutnumbered
+      ? `${names} ${ongoing ? "cannot" : "could not"} reach each other`
+      : [];
+  const clauses = [absenceClauses(away, ongoing), parted].flat();
+  const isKnown = hasProof || parts.some(({ telling }) => hasNoProcess(telling));
+  if (isKnown || waiting.length !== 1) return { words: joinClauses(clauses), isKnown };
+  const doubt = `its peers ${ongoing ? "are down, or it is" : "were down, or it was"} the one cut off; one log cannot tell`;
+  return {
+    words:
+      clauses.length > 0 ? `${joinClauses(clauses)}, unless ${names} ${ongoing ? "is" : "was"} the one cut off` : doubt,
+    isKnown,
+  };
 }
 
 /** A leader that wakes from a freeze logs how late its heartbeats are. */
-function stalledLeaders({ periods }: Cluster, { startMs }: Interval): string[] {
-  return periods.flatMap(({ member, period }) => {
+function stalledLeaders({ periodsIn }: Cluster, { startMs }: Interval): string[] {
+  return periodsIn({ startMs, endMs: startMs }).flatMap(({ member, period }) => {
     const late = period.signs.find(
       ({ kind, endMs, durationMs }) =>
         kind === "late-heartbeat" && durationMs >= LEADERLESS_MS && isWithin(startMs, endMs - durationMs, endMs),
@@ -62,79 +87,80 @@ function stalledLeaders({ periods }: Cluster, { startMs }: Interval): string[] {
   });
 }
 
-function noLeader(cluster: Cluster, gaps: readonly MemberLeaderless[], interval: Interval): Draft {
-  const isOpen = gaps.some((gap) => gap.isOpen);
-  const { reason, isKnown, areGone } = whyNoQuorum(cluster, gaps, interval, isOpen);
-  const campaigns = sumBy(gaps, ({ gap }) => gap.campaigns);
-  const elections = campaigns > 0 ? ` (${plural(campaigns, "failed election")})` : "";
+function lostQuorum(cluster: Cluster, outage: Outage): Draft {
+  const { startMs, endMs, ongoing, episode, parts } = outage;
+  const { words, isKnown } = whyNoQuorum(outage);
+  const gaps = uniq(parts.flatMap(({ spans }) => spans.flatMap(({ gap }) => gap ?? [])));
+  const campaigns = sumBy(gaps, (gap) => Math.max(gap.campaigns, gap.termsWithoutLeader));
+  const elections = campaigns > 1 ? ` (${plural(campaigns, "failed election")})` : "";
+  const length = endMs - startMs < SECOND_MS ? "" : ` for ${formatSpan(endMs - startMs)}`;
+  const away = parts.filter((part) => !isWaiting(part) && absenceOf(part.telling));
   return {
-    severity: "critical",
+    severity: ongoing || endMs - startMs >= LEADERLESS_MS ? "critical" : "warning",
     // A stall can cost the quorum by itself, but it is not the whole story where members are dead too.
-    mayBeStall: !areGone,
-    confidence: isKnown ? "certain" : "likely",
-    subject: null,
-    startMs: interval.startMs,
-    endMs: interval.endMs,
-    ongoing: isOpen,
-    summary: `No leader for ${formatSpan(interval.endMs - interval.startMs)}${elections}, so nothing ${isOpen ? "can" : "could"} be written: ${reason}.`,
-    effects: stalledLeaders(cluster, interval),
-    evidence: gaps.flatMap(({ gap }) => gap.lines).slice(0, 6),
-    remedy: { for: "no-quorum", isCauseKnown: isKnown },
-    explains: explainsWaiting(interval, isOpen, () => true),
-  };
-}
-
-function peersOutOfReach(cluster: Cluster, lost: LostMajority): Draft {
-  const { member, peers, startMs, endMs, isOpen, lines } = lost;
-  const names = listInWords(peers.map((id) => subjectById(cluster, id).label).sort());
-  return {
-    severity: "critical",
-    confidence: "likely",
+    mayBeStall: !parts.some(({ spans }) => spans.some(hasNoProcess)),
+    confidence: (ongoing ? [episode.last] : episode.spans).some(({ basis }) => basis === "stated")
+      ? "certain"
+      : "likely",
     subject: null,
     startMs,
     endMs,
-    ongoing: isOpen,
-    summary: isOpen
-      ? `${member.label} cannot reach ${names}, and waits in vain for a majority: they are down, or it is the one cut off.`
-      : `${member.label} could not reach ${names}, and waited in vain for a majority: they were down, or it was the one cut off.`,
-    evidence: lines.slice(0, 6),
-    remedy: { for: "no-quorum", isCauseKnown: false },
-    explains: explainsWaiting(lost, isOpen, (other) => other === member),
+    ongoing,
+    summary: `No quorum${length}${elections}, so nothing ${ongoing ? "can" : "could"} be written${words ? `: ${words}` : ""}.`,
+    effects: stalledLeaders(cluster, outage),
+    evidence: uniq([
+      ...away.flatMap(({ telling }) => telling.evidence.slice(0, 1)),
+      ...parts.flatMap(({ spans }) => spans.filter(isWithoutLeader).flatMap(({ evidence }) => evidence)),
+    ]).slice(0, 6),
+    remedy: {
+      for: "no-quorum",
+      isCauseKnown: isKnown,
+      away: away.map(({ one, telling }) => ({ subject: subjectIn(one), span: telling })),
+    },
+    explains: explainsWaiting(outage, () => true),
   };
 }
 
-function waitingForVoter(
-  cluster: Cluster,
-  { gap, startMs, endMs, isOpen }: MemberLeaderless,
-  added: MembershipChange,
-): Draft {
-  const interval = { startMs: added.atMs, endMs };
-  const voter = subjectById(cluster, added.id);
+function waitingForVoter(cluster: Cluster, outage: Outage, added: MembershipChange): Draft {
+  const { endMs, ongoing, parts } = outage;
+  const times = { startMs: added.atMs, endMs: Math.max(endMs, added.atMs), ongoing };
   return {
-    severity: endMs - startMs < LEADERLESS_MS ? "warning" : "critical",
+    ...times,
+    severity: ongoing || endMs - outage.startMs >= LEADERLESS_MS ? "critical" : "warning",
     confidence: "certain",
     subject: null,
-    ...interval,
-    ongoing: isOpen,
     variant: "second voter",
-    summary: `Nothing ${isOpen ? "has been" : "could be"} written for ${formatSpan(endMs - added.atMs)}: ${waitInWords(cluster, added, !isOpen)}.`,
-    evidence: [added.line, ...gap.lines],
-    remedy: { for: "second-voter", voter, isAwaited: isOpen },
-    explains: explainsWaiting(interval, isOpen, () => true),
+    summary: `Nothing ${ongoing ? "has been" : "could be"} written for ${formatSpan(times.endMs - added.atMs)}: ${waitInWords(cluster, added, !ongoing)}.`,
+    evidence: [added.line, ...parts.filter(isWaiting).flatMap(({ telling }) => telling.evidence)],
+    remedy: { for: "second-voter", voter: subjectById(cluster, added.id), isAwaited: ongoing },
+    explains: explainsWaiting(times, () => true),
   };
+}
+
+/** The members were only starting, and found each other in time. A new cluster may take as long as it likes. */
+function wasOnlyStart({ parts, ongoing, startMs, endMs }: Outage): boolean {
+  const spans = parts.flatMap((part) => part.spans);
+  const isStart = (span: MemberSpan): boolean =>
+    span.condition === "starting" || span.condition === "unknown" || span.wasNeverUp;
+  if (ongoing || !spans.every(isStart)) return false;
+  return endMs - startMs < NORMAL_START_MS || spans.some(({ gap }) => gap?.isFreshCluster);
 }
 
 function detect(cluster: Cluster): Draft[] {
-  const times = leaderlessTimes(cluster);
-  const unwitnessed = times.flatMap(({ gap, witness, added }) => (witness || added ? [] : gap));
-  // Failed elections are the better evidence, where any log has them.
-  const inferred = times.length > 0 ? [] : cluster.members.flatMap((member) => lostMajoritiesOf(cluster, member));
-  return [
-    ...everyMemberVanished(cluster),
-    ...inferred.map((lost) => peersOutOfReach(cluster, lost)),
-    ...times.flatMap(({ gap, added }) => (added ? waitingForVoter(cluster, gap, added) : [])),
-    ...groupByTime(unwitnessed, (gap) => gap, ELECTION_LEAD_MS).map((group) => noLeader(cluster, group.items, group)),
-  ];
+  const { history, members } = cluster;
+  return episodesOf(history.quorum, ({ state }) => state === "lost").flatMap((episode) => {
+    const outage = outageOf(history, episode);
+    const added = secondVoterAdded(members, episode.startMs - STEP_DOWN_MS, episode.startMs + SAME_MOMENT_MS);
+    if (added && episode.first.voters?.length === 2) return waitingForVoter(cluster, outage, added);
+    // A lone voter's stop, crash or stuck start is told by itself, and so is a start that never came to an election.
+    const spans = outage.parts.flatMap((part) => part.spans);
+    const hasCampaigned = spans.some(
+      ({ gap }) => gap && (gap.campaigns > 1 || gap.termsWithoutLeader > 1 || gap.refusals > 0),
+    );
+    const isAlone = outage.parts.length === 1 || !episode.spans.some((span) => span.voters || span.isOutnumbered);
+    const isMeasured = spans.some((span) => span.basis === "measured" && isWithoutLeader(span));
+    return (isAlone && !hasCampaigned && !isMeasured) || wasOnlyStart(outage) ? [] : lostQuorum(cluster, outage);
+  });
 }
 
 export const noQuorum = defineCause({

@@ -1,97 +1,116 @@
-import { PEER_SILENCE_MS } from "../../../store/raft/peers.ts";
-import type { Member } from "../../../store/selectors/members.ts";
-import { formatSpan, SECOND_MS } from "../../../text/format.ts";
+import type { MemberSpan } from "../../../cluster/condition.ts";
+import type { Flapping } from "../../../cluster/evidence/peer-views.ts";
+import type { MemberHistory } from "../../../cluster/history.ts";
+import { ELECTION_MS, PLANNED_RESTART_MS, READ_TIMEOUT_MS } from "../../../cluster/margins.ts";
+import { type Episode, episodesOf, isWithin, overlaps, spanAt } from "../../../cluster/spans.ts";
+import { formatSpan } from "../../../text/format.ts";
 import type { Cluster } from "../../cluster.ts";
-import { subjectById, subjectOf } from "../../cluster.ts";
+import { observersIn, reportsDuring, subjectIn, timesOf } from "../../members/conditions.ts";
 import { failureReason } from "../../remedies/failure-reasons.ts";
-import { ELECTION_LEAD_MS } from "../../time-margins.ts";
+import { explainsWaiting } from "../../time-margins.ts";
 import type { Draft } from "../../types.ts";
 import { defineCause } from "../define.ts";
-import { whenLogged } from "../when-logged.ts";
-import type { MemberLeaderless } from "./leaderless.ts";
-import { explainsWaiting, leaderlessTimes } from "./leaderless.ts";
-import type { Absence } from "./unreachable-peers.ts";
-import { CUT_OFF_MS, flapsOf, observers } from "./unreachable-peers.ts";
+import { withQuorumInDoubt } from "./unlisted-voters.ts";
 
-function cutOff(cut: MemberLeaderless, witness: Member): Draft {
-  const { member, gap, startMs, endMs, isOpen } = cut;
+type Cut = Episode<MemberSpan>;
+
+/** Its own log or metrics show it without a leader. */
+function cutOff({ history }: Cluster, one: MemberHistory, cut: Cut, own: MemberSpan): Draft {
+  const times = timesOf(history, cut);
+  const witness = history.members.find(
+    (other) => other.member && other !== one && spanAt(other.spans, own.startMs).condition === "serving",
+  );
+  const others = witness ? `${witness.label} had one` : "the others kept theirs";
   return {
+    ...times,
     severity: "warning",
     confidence: "likely",
-    subject: subjectOf(member),
-    startMs,
-    endMs,
-    ongoing: isOpen,
-    summary: `${member.label} ${isOpen ? "has been" : "was"} cut off for ${formatSpan(endMs - startMs)}: it was running but found no leader, while ${witness.label} had one.`,
-    evidence: gap.lines,
-    remedy: { for: "cut-off", subject: subjectOf(member) },
-    explains: explainsWaiting(cut, isOpen, (other) => other === member),
+    subject: subjectIn(one),
+    summary: `${one.label} ${times.ongoing ? "has been" : "was"} cut off for ${formatSpan(times.endMs - times.startMs)}: it was running but found no leader, while ${others}.`,
+    evidence: own.evidence,
+    remedy: { for: "cut-off", subject: subjectIn(one) },
+    explains: explainsWaiting(times, (member) => member === one.member),
   };
 }
 
-export function unreachable(absence: Absence, wasAlive: boolean): Draft {
-  const { subject, startMs, endMs, outages, isOpen } = absence;
-  const error = outages.map(({ outage }) => outage.error).find((text) => failureReason(text) === "dns");
-  const doubt = error
-    ? `its name does not resolve (${error.replace(/^.*(?=lookup )/, "")})`
+/** Its requests for votes arrive, while the leader's heartbeats do not reach it. */
+function cutOffOneWay({ history }: Cluster, one: MemberHistory, cut: Cut): Draft {
+  const times = timesOf(history, cut);
+  const hearers = observersIn(reportsDuring(one, cut).filter(({ kind }) => kind === "campaigning"));
+  return {
+    ...times,
+    severity: "warning",
+    confidence: "likely",
+    subject: subjectIn(one),
+    signal: "peer-campaign",
+    summary: `${one.label} ${times.ongoing ? "has heard" : "heard"} no leader for ${formatSpan(times.endMs - times.startMs)}, while ${hearers} had one: its requests for votes arrived, so it runs, but the leader's messages do not reach it in time.`,
+    evidence: cut.spans.flatMap(({ evidence }) => evidence).slice(0, 5),
+    remedy: { for: "cut-off-one-way", subject: subjectIn(one) },
+  };
+}
+
+function unreachable({ history }: Cluster, one: MemberHistory, cut: Cut): Draft[] {
+  const reports = reportsDuring(one, cut).filter(({ isDoubtful }) => !isDoubtful);
+  const { startMs } = cut;
+  const endMs = Math.min(cut.endMs, Math.max(startMs, ...reports.map(({ seenMs }) => seenMs)));
+  const isJoining = reports.every(({ outage }) => outage?.wasNeverUp) && endMs - startMs < PLANNED_RESTART_MS;
+  if (reports.length === 0 || (isJoining && !one.member)) return [];
+  const wasAlive = cut.spans.every(({ isBadlyConnected }) => isBadlyConnected);
+  const dnsError = reports.map(({ outage }) => outage?.error ?? "").find((text) => failureReason(text) === "dns");
+  const [subject, observers] = [subjectIn(one), observersIn(reports)];
+  const doubt = dnsError
+    ? `: its name does not resolve (${dnsError.replace(/^.*(?=lookup )/, "")})`
     : wasAlive
-      ? "although it was running"
-      : "it is cut off, or its host is down or frozen";
-  return {
-    severity: "warning",
-    reason: error ? "dns" : null,
-    confidence: wasAlive || error ? "likely" : "possible",
-    subject,
-    startMs,
-    endMs,
-    ongoing: isOpen,
-    summary: `${observers(absence)} could not reach ${subject.label}${endMs > startMs ? ` for ${formatSpan(endMs - startMs)}` : ""}${wasAlive && !error ? "," : ":"} ${doubt}.`,
-    evidence: outages.flatMap(({ outage }) => outage.lines).slice(0, 5),
-    remedy: { for: "unreachable", subject, observers: observers(absence), dnsError: error ?? null },
-    // A peer is first reported once a dial has timed out, some seconds after it was cut off.
-    explains: ({ period }) => period.startMs >= startMs - CUT_OFF_MS - ELECTION_LEAD_MS && period.startMs <= startMs,
-  };
+      ? ", although it was running"
+      : ": it is cut off, or its host is down or frozen";
+  return [
+    {
+      severity: "warning",
+      reason: dnsError ? "dns" : null,
+      confidence: wasAlive || dnsError ? "likely" : "possible",
+      subject,
+      startMs,
+      endMs,
+      ongoing: cut.endMs > history.nowMs,
+      summary: `${observers} could not reach ${one.label}${endMs > startMs ? ` for ${formatSpan(endMs - startMs)}` : ""}${doubt}.`,
+      evidence: reports.flatMap(({ lines }) => lines).slice(0, 5),
+      remedy: { for: "unreachable", subject, observers, dnsError: dnsError ?? null },
+      // A peer is first reported once its connection has timed out, some seconds after it was cut off.
+      explains: ({ period }) => isWithin(period.startMs, startMs - READ_TIMEOUT_MS - ELECTION_MS, startMs),
+    },
+  ];
 }
 
-export function flapping(cluster: Cluster, absence: Absence): Draft {
-  const { subject, startMs, endMs, outages, isOpen } = absence;
+function flapping({ history }: Cluster, one: MemberHistory, cut: Cut, flaps: Flapping): Draft {
+  const { startMs, endMs, count, reports } = flaps;
   return {
     severity: "warning",
     confidence: "likely",
-    subject,
+    subject: subjectIn(one),
     startMs,
     endMs,
-    ongoing: isOpen || cluster.nowMs - endMs < PEER_SILENCE_MS / 2,
+    ongoing: cut.endMs > history.nowMs,
     variant: "flapping",
-    isSubjectUp: !isOpen,
-    summary: `${observers(absence)} lost the connection to ${subject.label} ${flapsOf(absence)} times in ${formatSpan(endMs - startMs)}, and had it back at once each time: something keeps breaking it.`,
-    evidence: outages.flatMap(({ outage }) => outage.lines).slice(0, 5),
-    remedy: { for: "flapping", subject },
+    summary: `${observersIn(reports)} lost the connection to ${one.label} ${count} times in ${formatSpan(endMs - startMs)}, and had it back at once each time: something keeps breaking it.`,
+    evidence: reports.flatMap(({ lines }) => lines).slice(0, 5),
+    remedy: { for: "flapping", subject: subjectIn(one) },
   };
 }
 
-/** A member asks for votes every second or two for as long as it hears no leader. */
-const CAMPAIGN_GAP_MS = 20 * SECOND_MS;
-const MIN_CAMPAIGNS = 4;
-
-/** A peer whose votes arrive while the leader's heartbeats do not reach it. Its own log, if it was read, tells more. */
-const cutOffOneWay = whenLogged("peer-campaign", {
-  severity: "warning",
-  overAfterMs: CAMPAIGN_GAP_MS,
-  oneWithinMs: CAMPAIGN_GAP_MS,
-  isPerMember: true,
-  explain: ({ cluster, member, signal, count, lengthMs, ongoing }) => {
-    const subject = signal.peer ? subjectById(cluster, signal.peer) : null;
-    const isSteady = count >= MIN_CAMPAIGNS && lengthMs >= CUT_OFF_MS && lengthMs <= count * CAMPAIGN_GAP_MS;
-    if (!subject || subject.member || !isSteady) return null;
-    return {
-      confidence: "likely",
-      subject,
-      summary: `${subject.label} ${ongoing ? "has heard" : "heard"} no leader for ${formatSpan(lengthMs)}, while ${member.label} had one: its requests for votes arrived, so it runs, but the leader's messages do not reach it in time.`,
-      remedy: { for: "cut-off-one-way", subject },
-    };
-  },
-});
+function partitionsOf(cluster: Cluster, one: MemberHistory): Draft[] {
+  const isParted = ({ condition, isBadlyConnected }: MemberSpan): boolean =>
+    condition === "cut-off" || condition === "unreachable" || isBadlyConnected;
+  return episodesOf(one.spans, isParted).flatMap((cut) => {
+    const campaigning = cut.spans.filter(({ condition }) => condition === "cut-off");
+    const own = campaigning.find(({ basis }) => basis !== "inferred");
+    if (own) return cutOff(cluster, one, cut, own);
+    if (campaigning.length > 0) return cutOffOneWay(cluster, one, cut);
+    const flaps = one.views.flappings.find((some) => overlaps(some, cut));
+    return flaps
+      ? flapping(cluster, one, cut, flaps)
+      : unreachable(cluster, one, cut).map((draft) => withQuorumInDoubt(cluster, draft));
+  });
+}
 
 export const partition = defineCause({
   id: "partition",
@@ -99,8 +118,5 @@ export const partition = defineCause({
   election: "cut-off",
   isAbsence: true,
   mayBeStall: true,
-  detect: (cluster) => [
-    ...leaderlessTimes(cluster).flatMap(({ gap, witness }) => (witness ? cutOff(gap, witness) : [])),
-    ...cutOffOneWay(cluster),
-  ],
+  detect: (cluster) => cluster.history.members.flatMap((one) => partitionsOf(cluster, one)),
 });

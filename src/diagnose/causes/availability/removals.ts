@@ -1,6 +1,6 @@
 import type { Member } from "../../../store/selectors/members.ts";
 import { listInWords } from "../../../text/format.ts";
-import { type Cluster, isWithin, subjectById, subjectOf, wasAliveAt } from "../../cluster.ts";
+import { type Cluster, isWithin, subjectById, subjectOf } from "../../cluster.ts";
 import type { Draft } from "../../types.ts";
 
 /** Members that leave a cluster, where nothing shows that anyone asked the cluster for it. */
@@ -52,7 +52,9 @@ export function forcedClusters(cluster: Cluster): Draft[] {
         .flatMap(({ signals }) => signals)
         .flatMap(({ id, peer, lastMs }) => (id === "removed-peer" && lastMs >= forced.atMs ? [peer] : []));
       const living = dropped.filter(
-        (other) => callers.includes(other.id) || (other.member && wasAliveAt(other.member, forced.atMs)),
+        (other) =>
+          callers.includes(other.id) ||
+          other.member?.runs.some((own) => isWithin(forced.atMs, own.first.atMs, own.end?.atMs ?? own.lastMs)),
       );
       const names = (subjects: typeof dropped): string => listInWords(subjects.map(({ label }) => label).sort());
       const isLatest = run === member.runs.at(-1) && !run.end;

@@ -1,3 +1,4 @@
+import { historyOfMember } from "../../../cluster/history.ts";
 import { findRow } from "../../../parse/messages/index.ts";
 import { quotedEnds } from "../../../parse/messages/row.ts";
 import { isFailure, type Run, wasServing } from "../../../store/process/runs.ts";
@@ -53,9 +54,11 @@ function endingOf(run: Run, next: Run | undefined): string | null {
   return next?.sawStart && next.first.atMs >= run.lastMs ? "killed" : null;
 }
 
-function memberStreaks(cluster: Cluster, member: Member, prefix: string): Streak[] {
+type IsTold = (member: Member, run: Run) => boolean;
+
+function memberStreaks(cluster: Cluster, member: Member, prefix: string, isTold: IsTold): Streak[] {
   const runs = member.runs.map(withImpliedEnd);
-  const endings = runs.map((run, index) => endingOf(run, runs[index + 1]));
+  const endings = runs.map((run, index) => (isTold(member, run) ? null : endingOf(run, runs[index + 1])));
   const streaks: Streak[] = [];
   for (let from = 0, to = 1; from < runs.length; from = to++) {
     const isShort = (run: Run | undefined, before: Run | undefined): boolean =>
@@ -71,16 +74,27 @@ function memberStreaks(cluster: Cluster, member: Member, prefix: string): Streak
   return streaks;
 }
 
-export function streaksOf(cluster: Cluster, ending: "failed" | "signal" | "killed"): Streak[] {
-  return cluster.members.flatMap((member) => memberStreaks(cluster, member, ending));
+/** `isTold` leaves out the runs whose ends another finding tells of. */
+export function streaksOf(
+  cluster: Cluster,
+  ending: "failed" | "signal" | "killed",
+  isTold: IsTold = () => false,
+): Streak[] {
+  return cluster.members.flatMap((member) => memberStreaks(cluster, member, ending, isTold));
 }
 
-export function explainsWaits({ member, runs, later }: Streak, endMsOf: (run: Run) => number): Finding["explains"] {
-  return (period) =>
-    runs.some(
-      (run, index) =>
-        beginsAt(period, endMsOf(run)) || isAroundRestart(period, member, endMsOf(run), runs[index + 1] ?? later[0]),
-    );
+export function explainsWaits(
+  { member, runs, later }: Streak,
+  endMsOf: (run: Run) => number,
+): Pick<Finding, "explains" | "backMs"> {
+  return {
+    backMs: later[0]?.servingMs ?? later[0]?.leaderMs ?? undefined,
+    explains: (period) =>
+      runs.some(
+        (run, index) =>
+          beginsAt(period, endMsOf(run)) || isAroundRestart(period, member, endMsOf(run), runs[index + 1] ?? later[0]),
+      ),
+  };
 }
 
 export function unfinishedStart(run: Run): string[] {
@@ -89,8 +103,10 @@ export function unfinishedStart(run: Run): string[] {
     : [`It ended ${stuckBefore(run)}${run.blocked ? `: ${BLOCKED_ON[run.blocked.on]}` : ""}.`];
 }
 
-export function isBackUp({ later }: Streak): boolean {
-  return later.some((run) => wasServing(run));
+/** Its peers or its metrics may show it back where its log does not, as when that log is an older copy. */
+export function isBackUp({ cluster, member, later }: Streak): boolean {
+  const now = historyOfMember(cluster.history, member)?.now;
+  return later.some((run) => wasServing(run)) || now?.condition === "serving" || now?.ignorance === "unproven";
 }
 
 /** A loop is not over until a run has clearly outlived those before it. */
@@ -120,6 +136,6 @@ export function failure(streak: Streak): Draft {
     summary: `${member.label} ${what}: ${error}${/[.?!]$/.test(error) ? "" : "."}`,
     evidence: [first, last].flatMap((run) => (run.end ? [run.end.before ?? [], run.end.line].flat() : [])),
     ...failureOf(member, error),
-    explains: explainsWaits(streak, (run) => run.end?.atMs ?? run.lastMs),
+    ...explainsWaits(streak, (run) => run.end?.atMs ?? run.lastMs),
   };
 }

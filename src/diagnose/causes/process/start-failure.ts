@@ -1,4 +1,6 @@
 import { uniq } from "es-toolkit";
+import { historyOfMember } from "../../../cluster/history.ts";
+import { PUBLISH_RETRY_MS } from "../../../cluster/margins.ts";
 import { quotedEnds } from "../../../parse/messages/row.ts";
 import type { Run } from "../../../store/process/runs.ts";
 import { wasServing } from "../../../store/process/runs.ts";
@@ -8,13 +10,11 @@ import { type Cluster, subjectOf } from "../../cluster.ts";
 import { failureOf } from "../../remedies/failure.ts";
 import { BLOCKED_ON, stuckBefore } from "../../run-stage.ts";
 import type { Draft } from "../../types.ts";
-import { leaderlessTimes } from "../availability/leaderless.ts";
 import { defineCause } from "../define.ts";
 import { failure, streaksOf, withImpliedEnd } from "./run-endings.ts";
 
 /** etcd tries to announce itself every 7 s, and members that are started one by one need a few tries. */
 const PUBLISH_PATIENCE_MS = 50 * SECOND_MS;
-const PUBLISH_RETRY_MS = 7 * SECOND_MS;
 
 /** etcd waits for the lock on its database for ever, and says so once. Where it logs its elections, those tell more. */
 function isStuck(cluster: Cluster, member: Member, { blocked, sawStart, end, databaseMs, raftMs }: Run): boolean {
@@ -22,10 +22,8 @@ function isStuck(cluster: Cluster, member: Member, { blocked, sawStart, end, dat
   if (blocked.on === "database-lock") return sawStart && databaseMs === null && raftMs === null;
   // In a log that begins after the start, the wait has gone on for longer than it shows.
   const isCutShort = !sawStart && raftMs === null && cluster.nowMs - blocked.atMs <= PUBLISH_RETRY_MS;
-  return (
-    (isCutShort || blocked.atMs - blocked.firstMs >= PUBLISH_PATIENCE_MS) &&
-    !leaderlessTimes(cluster).some(({ gap }) => gap.member === member && gap.isOpen)
-  );
+  const campaigns = historyOfMember(cluster.history, member)?.now.gap?.campaigns ?? 0;
+  return (isCutShort || blocked.atMs - blocked.firstMs >= PUBLISH_PATIENCE_MS) && campaigns < 2;
 }
 
 function stuckStarts(cluster: Cluster): Draft[] {

@@ -1,11 +1,12 @@
 import { maxBy, sumBy } from "es-toolkit";
+import { leaderAt } from "../../../cluster/history.ts";
 import type { LineRef } from "../../../parse/events.ts";
 import { SLOW_SYNC_MS } from "../../../probes/etcd-metrics.ts";
 import type { SlowPeriod } from "../../../store/requests/slow-periods.ts";
 import type { TimedSample } from "../../../store/samples.ts";
 import type { Member } from "../../../store/selectors/members.ts";
 import { formatDuration, formatSpan, listInWords } from "../../../text/format.ts";
-import { leaderAt, subjectOf } from "../../cluster.ts";
+import { subjectOf } from "../../cluster.ts";
 import { isStillStopped, SHORTAGES } from "../../host/accounts.ts";
 import type { HostView } from "../../host/shortage.ts";
 import { hostViewOf } from "../../host/shortage.ts";
@@ -184,7 +185,7 @@ export function suspectHost(stall: Stall): HostView | null {
   const sick = sickMember(stall);
   if (sick) return hostViewOf(sick.member, stall);
   const leaders = stall.cluster.members.filter(
-    (member) => member.id !== null && leaderAt(member, stall.startMs) === member.id,
+    (member) => member.id !== null && leaderAt(stall.cluster.history, stall.startMs - 1) === member.id,
   );
   const views = [...leaders, ...stall.members.map(({ member }) => member)].map((member) => hostViewOf(member, stall));
   return views.find((view) => view?.shortage) ?? null;

@@ -1,6 +1,6 @@
+import { TRAILING_MS } from "../../../cluster/margins.ts";
 import { formatSpan, MINUTE_MS, plural } from "../../../text/format.ts";
 import { subjectOf } from "../../cluster.ts";
-import { TRAILING_MS } from "../../time-margins.ts";
 import { defineCause } from "../define.ts";
 import type { Account, Occurrence } from "../when-logged.ts";
 import { whenLogged } from "../when-logged.ts";

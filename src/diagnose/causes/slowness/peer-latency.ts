@@ -1,6 +1,7 @@
+import { leaderAt } from "../../../cluster/history.ts";
+import { ELECTION_MS } from "../../../cluster/margins.ts";
 import { SECOND_MS } from "../../../text/format.ts";
-import { leaderAt, subjectById, subjectOf } from "../../cluster.ts";
-import { ELECTION_LEAD_MS } from "../../time-margins.ts";
+import { subjectById, subjectOf } from "../../cluster.ts";
 import { secondVoterAdded, waitInWords } from "../availability/second-voter.ts";
 import { defineCause } from "../define.ts";
 import { hasPeers, requestsInWords, type StallCause, slownessEvidence, slownessInWords } from "./stall.ts";
@@ -17,7 +18,7 @@ const mayExplainStall: StallCause = (stall) => {
   const common = { subject: members.length === 1 ? subjectOf(first.member) : null } as const;
   const opening = `${who} ${slownessInWords(stall)} waiting for peers (${requestsInWords(whole)})`;
   // The new voter came soon enough for the leader not to step down.
-  const added = secondVoterAdded(cluster.members, stall.startMs - ELECTION_LEAD_MS, stall.startMs + SECOND_MS);
+  const added = secondVoterAdded(cluster.members, stall.startMs - ELECTION_MS, stall.startMs + SECOND_MS);
   if (added)
     return {
       ...common,
@@ -26,7 +27,7 @@ const mayExplainStall: StallCause = (stall) => {
       evidence: [added.line, ...slownessEvidence(whole)],
       remedy: { for: "second-voter", voter: subjectById(cluster, added.id), isAwaited: false },
     };
-  const leader = leaderAt(first.member, stall.startMs);
+  const leader = leaderAt(cluster.history, stall.startMs);
   const sawLeader = cluster.members.some(({ id }) => id !== null && id === leader);
   // Without traces, as under capnslog, even the wait for raft is an inference.
   const isSure =

@@ -3,7 +3,7 @@ import { lagOf, latestOf } from "../../../store/selectors/metrics.ts";
 import { formatAge, formatBytes, formatDuration, NO_TIME } from "../../../text/format.ts";
 import { databaseUse } from "../../../wording/incidents.ts";
 import { nameOf, withShortNames } from "../../../wording/member-name.ts";
-import { memberStatus, peersOf } from "../../../wording/member-status.ts";
+import { conditionStatus, memberStatus, peersOf } from "../../../wording/member-status.ts";
 import { safetyOf } from "../../../wording/safety.ts";
 import { ago, isStale } from "../../../wording/time.ts";
 import { gauge } from "../../components/gauge.ts";
@@ -35,12 +35,12 @@ export interface MemberRow {
 }
 
 function sinceOf(scene: Scene, member: Member): string {
-  const { word, sinceMs, whyDown } = memberStatus(scene.diagnosis, member);
+  const { role, sinceMs, whyDown } = memberStatus(scene.diagnosis, member);
   const isTimed = sinceMs !== null && sinceMs > NO_TIME;
   if (whyDown !== null) return isTimed ? ago(scene, sinceMs) : "";
-  if (word === "unknown") return "";
+  if (role === "unknown") return "";
   if (member.raft.roleIsFromMetrics) return "from metrics";
-  if (isStale(scene, [member]) || word.endsWith("?")) return "when last logged";
+  if (isStale(scene, [member]) || role === "doubtful") return "when last logged";
   return isTimed ? `for ${formatAge(scene.nowMs - sinceMs)}` : "";
 }
 
@@ -49,7 +49,7 @@ export function memberRow(scene: Scene, member: Member): MemberRow {
   const { database, quotaBytes } = member;
   return {
     name: nameOf(scene.diagnosis, member),
-    role: { text: word === "unknown" ? "role unknown" : word, tone },
+    role: { text: word, tone },
     since: sinceOf(scene, member),
     isDown: whyDown !== null,
     term: member.raft.term,
@@ -81,14 +81,17 @@ export function unreadVoterRows({ health, members, diagnosis }: Scene): MemberRo
   };
   return health.each
     .filter(({ member }) => member === null)
-    .map(({ label, isUp }) => ({
-      ...unknown,
-      name: label,
-      role: isUp === false ? { text: "DOWN", tone: "failure" } : dim(isUp ? "up" : "unknown"),
-      since: "log not read",
-      isDown: false,
-      lastLine: "",
-    }));
+    .map((voter) => {
+      const { word, tone } = conditionStatus(voter);
+      return {
+        ...unknown,
+        name: voter.label,
+        role: { text: word, tone },
+        since: "log not read",
+        isDown: false,
+        lastLine: "",
+      };
+    });
 }
 
 const SAFETY_TONE = { safe: "dim", unknown: "dim", tight: "warning", lost: "failure" } as const;

@@ -1,9 +1,10 @@
 import { maxBy } from "es-toolkit";
 import { Box } from "ink";
 import type { ReactElement } from "react";
+import { isWithoutLeader } from "../../../cluster/condition.ts";
 import { describeEvent } from "../../../wording/events.ts";
 import { nameOf, nameOfId } from "../../../wording/member-name.ts";
-import { memberStatus } from "../../../wording/member-status.ts";
+import { clusterOfMember, historyIn, memberStatus } from "../../../wording/member-status.ts";
 import { stamp } from "../../../wording/time.ts";
 import { gap, leadingParts, phrasesWidth, separated } from "../../components/fit.ts";
 import { LogText, Phrases } from "../../components/LogText.tsx";
@@ -106,30 +107,34 @@ export function RaftPane(props: RaftProps): ReactElement {
   );
 }
 
-function leaderOf({ members, diagnosis, health }: Scene): Pick<RaftProps, "term" | "leader"> {
+function leaderOf({ members, diagnosis }: Scene): Pick<RaftProps, "term" | "leader"> {
   if (members.length > 1 && diagnosis.clusters.length > 1)
     return { term: null, leader: dim(`${diagnosis.clusters.length} clusters; m picks a member`) };
+  const quorum = members[0] && clusterOfMember(diagnosis, members[0])?.history.now;
   const running = members.filter((member) => {
-    const { whyDown, word } = memberStatus(diagnosis, member);
-    return whyDown === null && word !== "FROZEN" && word !== "NO ANSWER";
+    const now = historyIn(diagnosis, member)?.now;
+    return now && (isWithoutLeader(now) || now.condition === "serving" || now.condition === "catching-up");
   });
-  const latest = maxBy(running, ({ raft }) => (raft.term ?? 0) + (raft.leader === null ? 0 : 0.5));
-  if (!latest)
-    return { term: null, leader: members.length > 1 ? { text: "no member answers", tone: "failure" } : null };
-  const { term, leader, role, roleIsFromMetrics } = latest.raft;
-  const listed = members.find(({ id }) => id !== null && id === leader);
-  if (health.state === "down" && leader === null) return { term, leader: { text: "NO LEADER", tone: "failure" } };
-  if (role === "leader" || (listed && running.includes(listed))) return { term, leader: null };
-  if (leader !== null && !listed) return { term, leader: { text: `leader ${nameOfId(diagnosis, leader)}` } };
-  return { term, leader: role === "unknown" || roleIsFromMetrics ? null : { text: "NO LEADER", tone: "failure" } };
+  if (!quorum || running.length === 0)
+    return {
+      term: null,
+      leader: quorum?.state === "lost" && members.length > 1 ? { text: "no member answers", tone: "failure" } : null,
+    };
+  const term = maxBy(running, ({ raft }) => raft.term ?? 0)?.raft.term ?? null;
+  if (quorum.state === "electing" || quorum.state === "lost") {
+    const isStarting = running.every((member) => historyIn(diagnosis, member)?.now.gap === null);
+    return { term, leader: isStarting ? null : { text: "NO LEADER", tone: "failure" } };
+  }
+  const isListed = quorum.leader === null || members.some(({ id }) => id === quorum.leader);
+  return { term, leader: isListed ? null : { text: `leader ${nameOfId(diagnosis, quorum.leader ?? "")}` } };
 }
 
 function remarkOf({ members, diagnosis, snapshot: { status } }: Scene): string | null {
   const [only] = members;
   if (!only || members.length > 1) return null;
-  const { word, whyDown } = memberStatus(diagnosis, only);
-  if (word.endsWith("?")) return "its metrics port is closed";
-  if (word !== "unknown") return whyDown;
+  const { role, whyDown } = memberStatus(diagnosis, only);
+  if (role === "doubtful") return "its metrics port is closed";
+  if (role !== "unknown") return whyDown;
   return status.mode === "live" && !status.hasMetrics ? "not in this log; --metrics would tell" : "not in this log";
 }
 
