@@ -16,7 +16,7 @@ import {
 } from "../checks.ts";
 import { deploymentOf } from "../deployments/index.ts";
 import { avoid, read } from "../steps.ts";
-import { waysBack } from "../ways-back.ts";
+import { waysBack } from "./ways-back.ts";
 
 /** No log can prove that the other members are gone for good, so forcing a new cluster is never a step. */
 const NEVER_FORCE = avoid(

@@ -1,9 +1,9 @@
-import type { Cluster } from "../diagnose/cluster.ts";
-import type { AwayVoter } from "../diagnose/remedies/remedy.ts";
-import { isFailure } from "../store/process/runs.ts";
-import { checkFrozen, checkOomKiller } from "./checks.ts";
-import { deploymentOf } from "./deployments/index.ts";
-import { change, type NextStep, read } from "./steps.ts";
+import type { Cluster } from "../../diagnose/cluster.ts";
+import type { AwayVoter } from "../../diagnose/remedies/remedy.ts";
+import { isFailure } from "../../store/process/runs.ts";
+import { checkFrozen, checkOomKiller } from "../checks.ts";
+import { deploymentOf } from "../deployments/index.ts";
+import { change, type NextStep, read } from "../steps.ts";
 
 /** The steps for one voter, and where they stand among those for the others. */
 function wayBack(cluster: Cluster, { subject, span }: AwayVoter): { rank: number; steps: NextStep[] } {
