@@ -3,6 +3,7 @@ import { area, curveStepAfter } from "d3-shape";
 import { DAY_MS, formatClock, formatDateTime, formatSpan, MINUTE_MS, SECOND_MS } from "../../text/format.ts";
 import type { Band, Chart, Columns, Plot } from "../document.ts";
 import { period } from "../sections/when.ts";
+import { type InLane, inLanes, type Stretch } from "./lanes.ts";
 import { html, type Markup } from "./markup.ts";
 
 /** Shapes are drawn in a square that stretches to any width. Labels are HTML, so that they stay readable on a phone. */
@@ -18,12 +19,32 @@ type Scale = (value: number) => number;
 
 const round = (value: number): string => value.toFixed(2);
 
+function placed(band: Band, x: Scale): Band & Stretch {
+  const width = Math.max(LEAST_BAND_WIDTH, x(band.endMs) - x(band.startMs));
+  const left = Math.min(x(band.startMs), SIZE - width);
+  return { ...band, left, right: left + width };
+}
+
+const styleOf = ({ left, right }: Stretch): string => `left:${round(left)}%;width:${round(right - left)}%`;
+
+function bandOf(band: Band & Stretch, isLabelled: boolean): Markup {
+  const { label, severity, left, right } = band;
+  return html`<span class="band ${severity ?? "leader"}" style="${styleOf(band)}" title="${label}">${isLabelled && right - left >= LABELLED_BAND_WIDTH && label}</span>`;
+}
+
 function bandsOf(bands: readonly Band[], x: Scale, isLabelled: boolean): Markup[] {
-  return bands.map(({ startMs, endMs, label, severity }) => {
-    const width = Math.max(LEAST_BAND_WIDTH, x(endMs) - x(startMs));
-    const place = `left:${round(Math.min(x(startMs), SIZE - width))}%;width:${round(width)}%`;
-    return html`<span class="band ${severity ?? "leader"}" style="${place}" title="${label}">${isLabelled && width >= LABELLED_BAND_WIDTH && label}</span>`;
-  });
+  return bands.map((band) => bandOf(placed(band, x), isLabelled));
+}
+
+/** Incidents overlap, and a short one is narrower than its name. */
+function lanesOf(bands: readonly Band[], x: Scale): Markup[] {
+  const labelOf = ({ item, label }: InLane<Band & Stretch>): Markup | null =>
+    label &&
+    html`<span class="name ${item.severity ?? ""}${label.left < item.left ? " before" : ""}" style="${styleOf(label)}">${item.label}</span>`;
+  return inLanes(bands.map((band) => placed(band, x))).map(
+    (lane) =>
+      html`<div class="lane">${lane.map(({ item }) => bandOf(item, false))}${lane.flatMap((one) => labelOf(one) ?? [])}</div>`,
+  );
 }
 
 function peakOf(columns: Columns): number {
@@ -84,7 +105,7 @@ export function chartHtml(chart: Chart): Markup {
       : formatClock(ms).slice(0, endMs - startMs > 10 * MINUTE_MS ? 5 : 8);
   const ticks = time.ticks(4).filter((tick) => time(tick) > 3 && time(tick) < SIZE - 3);
   return html`<figure>
-${incidents.length > 0 && html`<div class="caption">incidents</div><div class="strip">${bandsOf(incidents, time, true)}</div>`}
+${incidents.length > 0 && html`<div class="caption">incidents</div>${lanesOf(incidents, time)}`}
 ${latencyPlot(chart, shading)}
 ${measured.map((plot) => measuredPlot(plot, shading))}
 ${leaders.length > 0 && html`<div class="caption">leader</div><div class="strip">${bandsOf(leaders, time, true)}</div>`}

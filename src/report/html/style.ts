@@ -27,7 +27,7 @@ td:last-child:not(.right) { white-space: normal; min-width: 10rem; } .right { te
 figure { margin: 1rem 0; break-inside: avoid; print-color-adjust: exact; }
 figcaption, .caption span, .axis, .rule { color: var(--dim); } figcaption, .caption, .axis { font-size: .8rem; }
 .caption { margin-top: .4rem; }
-.plot, .strip, .axis { position: relative; height: 1.4rem; }
+.plot, .strip, .lane, .axis { position: relative; height: 1.4rem; }
 .plot { height: 3.5rem; border-bottom: 1px solid var(--line); } .plot.main { height: 8rem; }
 svg { position: absolute; inset: 0; width: 100%; height: 100%; }
 path { fill: none; stroke: currentColor; stroke-width: 1.5; vector-effect: non-scaling-stroke; }
@@ -37,6 +37,9 @@ figure .member3 { color: var(--none); } figure .member4 { color: var(--text); } 
 .band { position: absolute; top: 0; bottom: 0; background: color-mix(in srgb, currentColor 16%, transparent); }
 .strip .band { border-left: 2px solid; font-size: .75rem; line-height: 1.4rem; text-indent: .3rem; white-space: nowrap;
   overflow: hidden; text-overflow: ellipsis; }
+.lane .band { top: 1rem; bottom: .1rem; background: currentColor; border-radius: 1px; }
+.name { position: absolute; font-size: .75rem; line-height: 1rem; white-space: nowrap; overflow: hidden; text-overflow: ellipsis; }
+.name.before { text-align: right; }
 .rule { position: absolute; left: 0; right: 0; border-top: 1px dotted var(--line); font-size: .7rem; }
 .rule i { position: absolute; bottom: 0; font-style: normal; z-index: 1; }
 .axis span { position: absolute; transform: translateX(-50%); white-space: nowrap; }
