@@ -1,8 +1,9 @@
-import { createReadStream, statSync } from "node:fs";
+import { createReadStream, readdirSync, statSync } from "node:fs";
 import { RECORDING } from "../parse/lines/opening.ts";
 import type { Recording } from "../playback/recording/read.ts";
 import { gunzipped, peek } from "../sources/decode.ts";
 import { InputError } from "../sources/errors.ts";
+import type { TimeOption } from "./typed-time.ts";
 
 /** Enough for gzip's header, the tables of its first block, and the first line's opening. */
 const HEAD_BYTES = 512;
@@ -30,18 +31,23 @@ export async function recordingIn(
   return (await import("../playback/recording/read.ts")).readRecording(name, all);
 }
 
-/** Null for any other file or path. */
-export async function recordingAt(path: string): Promise<Recording | null> {
+/** None for any other file or folder. `since` spares a rolling recording's older files from being read. */
+export async function recordingsAt(path: string, since?: TimeOption): Promise<Recording[]> {
   let stream: ReturnType<typeof createReadStream> | undefined;
   try {
-    if (!statSync(path).isFile()) return null;
+    const stats = statSync(path);
+    if (stats.isDirectory() && readdirSync(path).some((name) => name.startsWith("etcdscope-"))) {
+      const { readFolder } = await import("../playback/recording/folder.ts");
+      return await readFolder(path, (endMs) => since?.at(endMs) ?? 0);
+    }
+    if (!stats.isFile()) return [];
     stream = createReadStream(path);
     const found = await recordingIn(path, stream);
-    return "events" in found ? found : null;
+    return "events" in found ? [found] : [];
   } catch (error) {
     // A file that is missing or forbidden is reported when it is opened as a log.
     if (error instanceof InputError) throw error;
-    return null;
+    return [];
   } finally {
     stream?.destroy();
   }

@@ -21,7 +21,7 @@ import { sshFiles } from "../sources/ssh/files.ts";
 import { DAY_MS, listInBrief } from "../text/format.ts";
 import { explainError } from "./explain-error.ts";
 import { type FoundData, findData } from "./find-data.ts";
-import { recordingAt, recordingIn } from "./find-recording.ts";
+import { recordingIn, recordingsAt } from "./find-recording.ts";
 import type { Host } from "./hosts.ts";
 import { localHosts, remoteHosts, sshShell } from "./hosts.ts";
 import { metricsUrlsOf, type Options } from "./options.ts";
@@ -96,9 +96,9 @@ export async function openInputs(args: readonly string[], options: Options, foll
     ? { folders: [], backups: [], others: files }
     : findData(files);
   for (const path of others) {
-    const recording = isRemote ? null : await recordingAt(path);
-    if (recording) recordings.push(recording);
-    else paths.push(path);
+    const found = isRemote ? [] : await recordingsAt(path, options.since);
+    recordings.push(...found);
+    if (found.length === 0) paths.push(path);
   }
   const opened: Pipe[] = [];
   for (const { name, input } of pipes.flatMap(([, pipe]) => pipe ?? [])) {

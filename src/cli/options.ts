@@ -18,6 +18,12 @@ function speed(text: string): number | null {
   return /^\d*\.?\d+x?$/.test(text) ? Number.parseFloat(text) || null : null;
 }
 
+function sizeBytes(text: string): number | null {
+  const [, amount, unit = "", binary] = /^(\d*\.?\d+) ?([MG])(i)?B?$/i.exec(text.trim()) ?? [];
+  const bytes = Number(amount) * (binary ? 1024 : 1000) ** (unit.toUpperCase() === "G" ? 3 : 2);
+  return bytes >= 1e6 ? bytes : null;
+}
+
 /** A string that `read` turns into a value, or refuses with null. */
 function parsed<Value>(expected: string, read: (text: string) => Value | null) {
   const convert = z.transform((text: string, context) => {
@@ -44,6 +50,8 @@ const schema = z.object({
   for: z.optional(
     parsed("a duration of up to 24 days, such as 30s", (text) => (spanMs(text) < 2 ** 31 && spanMs(text)) || null),
   ),
+  recordSize: z.optional(parsed("a size of 1MB or more, such as 500MB", sizeBytes)),
+  onIncident: z.optional(parsed("a shell command", (text) => text.trim() || null)),
   record: z.optional(parsed("a file name", (text) => (text === "" || text === "-" ? null : text))),
   metrics: z.optional(z.boolean()),
   metricsUrl: z._default(z.array(parsed("an http or https URL", metricsUrl)), []),
@@ -89,6 +97,8 @@ export function checkOptions(raw: unknown, inWords?: TimeInWords): Options {
     throw new InputError("--sudo applies to --ssh hosts; on this host, run etcdscope itself with sudo");
   if (options.metrics === false && options.metricsUrl.length > 0)
     throw new InputError("--no-metrics and --metrics-url cannot be combined; choose one");
+  if (options.recordSize !== undefined && options.record === undefined)
+    throw new InputError("--record-size limits a recording; add --record FOLDER/");
   if (options.unit !== undefined && options.podLogs !== undefined)
     throw new InputError("--unit and --pod-logs name two places for one log; choose one");
   return { ...options, since: timeOf("since", options.since, inWords), until: timeOf("until", options.until, inWords) };

@@ -50,7 +50,12 @@ const COMMANDS: readonly {
     name: "watch",
     description: "live monitor; with no source, this host's etcd (the default command)",
     options: () => [
-      new Option("--record <FILE>", "keep all that is read and sampled in a new file, for replay and report"),
+      new Option("--record <FILE>", "keep all that is read and sampled in a new file, or as a rolling set in FOLDER/"),
+      new Option("--record-size <SIZE>", "the most that the recording may take (default: 100MB)"),
+      new Option(
+        "--on-incident <COMMAND>",
+        "run this when a warning or worse opens, gets graver or ends, with JSON on stdin",
+      ),
       ...liveOptions(),
       ...rangeOptions(),
       ...commonOptions(JSON_LINES),

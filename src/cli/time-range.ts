@@ -41,7 +41,15 @@ export async function rangeInCaptures(
     });
     lastMs = Math.max(NO_TIME, ...lastOfStream.values());
   }
-  return rangeEndingAt(options, lastMs);
+  const range = rangeEndingAt(options, lastMs);
+  // Where a folder's oldest files are gone, the lines that were carried over from them are no whole log.
+  const wholeFromMs = Math.min(...recordings.map(({ continuesMs }) => continuesMs ?? NO_TIME));
+  const isRolled = recordings.length > 0 && wholeFromMs > (range.sinceMs ?? NO_TIME);
+  if (isRolled && range.untilMs !== null && range.untilMs < wholeFromMs)
+    throw new InputError(
+      `--until is before ${formatDateTime(wholeFromMs)}, and the recording no longer reaches further back`,
+    );
+  return isRolled ? { ...range, sinceMs: wholeFromMs } : range;
 }
 
 /** Keeps a range that misses the log from passing for a quiet etcd. */

@@ -3,7 +3,14 @@ import { getEncoding } from "encoding-sniffer/sniffer";
 import { errorCode } from "./errors.ts";
 
 /** The compressed data ended early or is corrupt. Everything before that point has been delivered. */
-export class DamagedGzipError extends Error {}
+export class DamagedGzipError extends Error {
+  constructor(
+    message: string,
+    readonly isTruncated = false,
+  ) {
+    super(message);
+  }
+}
 
 /** The byte order mark decides the encoding, and without one it is UTF-8. */
 const BY_BOM = { defaultEncoding: "utf-8", maxBytes: 3 };
@@ -52,7 +59,8 @@ export async function* through(chunks: Chunks, transform: Transform): AsyncGener
     if (!code?.startsWith("Z_")) throw error;
     // A stream that fails still holds the output that it had not yet handed over.
     for (let rest = transform.read(); rest; rest = transform.read()) yield rest;
-    throw new DamagedGzipError(`the gzip data is ${code === "Z_BUF_ERROR" ? "truncated" : "corrupt"}`);
+    const isTruncated = code === "Z_BUF_ERROR";
+    throw new DamagedGzipError(`the gzip data is ${isTruncated ? "truncated" : "corrupt"}`, isTruncated);
   } finally {
     input.destroy();
   }

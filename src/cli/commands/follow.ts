@@ -2,7 +2,7 @@ import { DataWatch } from "../../playback/live/data-watch.ts";
 import type { LivePlan } from "../../playback/live/live-session.ts";
 import { InputError } from "../../sources/errors.ts";
 import { openInputs } from "../inputs.ts";
-import type { Options } from "../options.ts";
+import { leaseDeadlineOf, type Options } from "../options.ts";
 import { rangeEndingAt } from "../time-range.ts";
 
 /** Throws for input that is missing or unreadable, before the screen is taken over. */
@@ -20,7 +20,13 @@ export async function prepareToFollow(
   const sources = [...inputs.sources(), ...(data?.sources() ?? [])];
   for (const source of sources) await source.check();
   const recorder = options.record
-    ? await (await import("../../playback/recording/recorder.ts")).Recorder.create(options.record)
+    ? await (await import("../../playback/recording/recorder.ts")).Recorder.create(options.record, options.recordSize)
     : undefined;
-  return { name: inputs.name, plan: { sources, targets: inputs.targets, data, range, forMs: options.for, recorder } };
+  const hook = options.onIncident
+    ? new (await import("../alerts/incident-hook.ts")).IncidentHook(options.onIncident, leaseDeadlineOf(options))
+    : undefined;
+  return {
+    name: inputs.name,
+    plan: { sources, targets: inputs.targets, data, range, forMs: options.for, recorder, hook },
+  };
 }

@@ -1,9 +1,11 @@
 import { diagnose } from "../../diagnose/diagnose.ts";
+import { LiveSession } from "../../playback/live/live-session.ts";
 import type { Session } from "../../playback/session.ts";
 import { exitSummary } from "../../report/exit-summary.ts";
 import { toAscii } from "../../text/safe.ts";
 import type { Actions } from "../../ui/hooks/useKeys.ts";
 import { mount } from "../../ui/mount.tsx";
+import { attentionOf } from "../alerts/attention.ts";
 import { leaseDeadlineOf, type Options } from "../options.ts";
 import { exportReport } from "./export-report.ts";
 import { appearanceOf, print, textWidth } from "./output.ts";
@@ -60,6 +62,7 @@ export async function showOnScreen(
     },
   };
 
+  if (session instanceof LiveSession) session.accompany(attentionOf(terminal));
   terminal.take();
   const screen = mount(
     { session, size: terminal.size, appearance, deadline: leaseDeadlineOf(options), actions },

@@ -7,6 +7,9 @@ import { outlet } from "./outlet.ts";
 const TAKE_OVER = "\u001b[?1049h\u001b[?25l\u001b[?7l\u001b[?2004h";
 const GIVE_BACK = "\u001b[0m\u001b[?2004l\u001b[?7h\u001b[?25h\u001b[?1049l";
 
+/** The terminal keeps a stack of titles, so that the user's own comes back. */
+const [SAVE_TITLE, RESTORE_TITLE] = ["\u001b[22;2t", "\u001b[23;2t"];
+
 /** A stalled terminal must not keep a signal from ending the program. */
 const RELEASE_PATIENCE_MS = 1000;
 
@@ -27,6 +30,7 @@ export class Terminal {
   readonly keyboard = openKeyboard();
   private isTaken = false;
   private hasMissedFrames = false;
+  private title: string | null = null;
 
   /** `repaint` is called when a terminal that stalled, and so missed frames, reads again. */
   constructor(repaint: () => void) {
@@ -61,11 +65,23 @@ export class Terminal {
     outlet.write(`\u001b]52;c;${Buffer.from(text).toString("base64")}\u0007`);
   }
 
+  setTitle(title: string): void {
+    if (!this.isTaken || title === this.title || outlet.backlogBytes > 0) return;
+    outlet.write(`${this.title === null ? SAVE_TITLE : ""}\u001b]2;${title}\u001b\\`);
+    this.title = title;
+  }
+
+  ring(): void {
+    if (this.isTaken) outlet.write("\u0007");
+  }
+
   /** Safe to call twice, and while the process is exiting. */
   release(): void {
     if (!this.isTaken) return;
     this.isTaken = false;
-    outlet.write(GIVE_BACK);
+    // A terminal with no stack of titles is at least left with none that is out of date.
+    outlet.write(this.title === null ? GIVE_BACK : `\u001b]2;\u001b\\${RESTORE_TITLE}${GIVE_BACK}`);
+    this.title = null;
     outlet.wait(0, RELEASE_PATIENCE_MS);
     try {
       this.keyboard?.setRawMode(false);

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { diagnose } from "../../diagnose/diagnose.ts";
 import { type GapEvent, noCounts } from "../../parse/events.ts";
 import { FileParser } from "../../parse/file-parser.ts";
 import type { ClockEvent, ProbeEvent, ProbeId } from "../../probes/index.ts";
@@ -28,6 +29,14 @@ const IDLE_TICK_MS = 5 * SECOND_MS;
 /** One stream's lines are out of order by less than this, unless its clock was set back. */
 const SET_BACK_MS = 5 * SECOND_MS;
 
+/** Follows the present beside the session, once a second, even while the view is paused. */
+export interface Companion {
+  look(snapshot: Snapshot): void;
+  /** For the user. */
+  readonly notices: readonly string[];
+  finish?(): Promise<void>;
+}
+
 export interface LivePlan {
   readonly sources: readonly Source[];
   readonly targets: readonly Target<ProbeId>[];
@@ -36,6 +45,7 @@ export interface LivePlan {
   /** `--for`: it ends by itself this long after etcd's history has been read, but not before the others' has. */
   readonly forMs?: number;
   readonly recorder?: Recorder;
+  readonly hook?: Companion;
 }
 
 /** Follows sources as they grow. */
@@ -56,6 +66,7 @@ export class LiveSession extends Session {
     () => this.nowMs(),
     (event) => this.takeGap(event),
   );
+  private readonly companions: Companion[] = [];
   private hasLoaded = (): void => {};
 
   constructor(
@@ -64,6 +75,7 @@ export class LiveSession extends Session {
   ) {
     super();
     this.state = newState(plan.range, { keepsHistory: !observer });
+    if (plan.hook) this.accompany(plan.hook);
     for (const source of plan.sources)
       this.statuses.set(source, { status: { state: "loading", doneBytes: 0, totalBytes: null }, sinceMs: Date.now() });
   }
@@ -77,6 +89,7 @@ export class LiveSession extends Session {
       if (this.openedMs !== null) this.gaps.look();
       this.keepRecording();
       this.tick();
+      this.showCompanions();
     }, BUSY_TICK_MS);
     const { sources, targets, forMs } = this.plan;
     const watcher = { state: this.state, nowMs: () => this.nowMs(), emit: (event: ProbeEvent) => this.take(event) };
@@ -106,15 +119,19 @@ export class LiveSession extends Session {
     } finally {
       clearInterval(ticker);
       stop();
-      await this.closeRecording();
+      this.showCompanions();
+      await Promise.all([this.closeRecording(), ...this.companions.map((companion) => companion.finish?.())]);
+      reduce(this.state, { type: "input", counts: noCounts(), notes: this.plan.hook?.notices ?? [] });
       this.changed();
     }
   }
 
   /** A pipe's writer waits too, but a file is rotated away, and a measurement cannot be taken later. */
   override get canWait(): boolean {
-    const { sources, targets, data, recorder } = this.plan;
-    return targets.length === 0 && !data && !recorder && sources.every((source) => source instanceof PipeSource);
+    const { sources, targets, data, recorder, hook } = this.plan;
+    return (
+      targets.length === 0 && !data && !recorder && !hook && sources.every((source) => source instanceof PipeSource)
+    );
   }
 
   command(command: Command): void {
@@ -124,11 +141,22 @@ export class LiveSession extends Session {
     this.changed();
   }
 
+  accompany(companion: Companion): void {
+    this.companions.push(companion);
+  }
+
+  private showCompanions(): void {
+    if (this.companions.length === 0) return;
+    const described = this.frozen ? { ...this.describe(), state: this.state } : null;
+    const snapshot = described ? { ...described, diagnosis: diagnose(this.state) } : this.snapshot();
+    for (const companion of this.companions) companion.look(snapshot);
+  }
+
   private keepRecording(): void {
     const { recorder } = this.plan;
     if (!recorder) return;
     const members = membersOf(this.state);
-    recorder.flush(this.clock(members).atMs);
+    recorder.flush(this.clock(members).atMs, this.openedMs === null);
     for (const member of members) {
       const folder = member.host?.latest?.sample.dataDir ?? settingsOf(member)["data-dir"];
       if (folder && member.streams.at(-1)?.ref.host === null) void recorder.warnIfOn(folder);
@@ -199,6 +227,7 @@ export class LiveSession extends Session {
           ...futureSinceNotes(state.range, this.nowMs()),
           ...hostNotes(state),
           ...(this.plan.recorder?.notices ?? []),
+          ...this.companions.flatMap(({ notices }) => notices),
         ],
       },
       openedMs: this.openedMs,

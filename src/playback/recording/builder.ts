@@ -1,4 +1,4 @@
-import { noCounts } from "../../parse/events.ts";
+import { type GapEvent, noCounts } from "../../parse/events.ts";
 import { FileParser } from "../../parse/file-parser.ts";
 import type { LogFile, StreamRef } from "../../sources/source.ts";
 import { NO_TIME } from "../../text/format.ts";
@@ -21,6 +21,9 @@ export interface Recording {
   /** When the watch began and ended, on the log's clock. NO_TIME if it was cut before that was written. */
   readonly startMs: number;
   readonly endMs: number;
+  /** In a folder, the time from which this file is whole. Its earlier lines are only those that say how things stand. */
+  readonly continuesMs: number | null;
+  readonly openGaps: readonly GapEvent[];
 }
 
 /** Lines that are dated to the second can be alike in two members' logs, but not so many in a row. */
@@ -35,6 +38,11 @@ interface GrowingLog {
   readonly ending: TrackedLine[];
 }
 
+/** The lines of Kubernetes that stand among etcd's are in an order of their own, so they get a track of their own. */
+export function trackKeyOf(type: LineEntry["type"], { key }: StreamRef): string {
+  return type === "line" ? key : `Kubernetes in ${key}`;
+}
+
 /** Gathers entries into a recording that can be played. */
 export class RecordingBuilder {
   private readonly declared = new Map<number, EntryOf<"log">>();
@@ -45,6 +53,8 @@ export class RecordingBuilder {
   private lastVersion1File = 0;
   private startMs = NO_TIME;
   private endMs = NO_TIME;
+  private continuesMs: number | null = null;
+  private readonly openGaps = new Map<string, GapEvent>();
 
   constructor(name: string) {
     const stream = { key: `events of ${name}`, label: name, origin: null, host: null };
@@ -68,7 +78,12 @@ export class RecordingBuilder {
       case "reply":
         this.addEvent({ ...entry, type: "probe" });
         return;
+      case "continues":
+        this.continuesMs = entry.atMs;
+        return;
       case "gap":
+        if (entry.toMs === null) this.openGaps.set(entry.source, entry);
+        else if (entry.why === "source-lost") this.openGaps.delete(entry.source);
         this.addEvent(entry);
         return;
       case "note":
@@ -95,7 +110,8 @@ export class RecordingBuilder {
   finish(): Recording {
     for (const parser of this.version1Files.values()) parser.end();
     const logs = Array.from(this.logs.values(), ({ track, ...summary }) => ({ ...track.capture(), ...summary }));
-    return { logs, events: this.events.capture(), startMs: this.startMs, endMs: this.endMs };
+    const { startMs, endMs, continuesMs } = this;
+    return { logs, events: this.events.capture(), startMs, endMs, continuesMs, openGaps: [...this.openGaps.values()] };
   }
 
   private addEvent(event: PlayedEvent): void {
@@ -113,9 +129,8 @@ export class RecordingBuilder {
     if (log.ending.push(line) > ENDING_LINES) log.ending.shift();
   }
 
-  /** The lines of Kubernetes that stand among etcd's are in an order of their own, so they get a track of their own. */
   private logFor({ type, atMs }: LineEntry, name: string, own: StreamRef): GrowingLog {
-    const stream = type === "line" ? own : { ...own, key: `Kubernetes in ${own.key}` };
+    const stream = { ...own, key: trackKeyOf(type, own) };
     let log = this.logs.get(stream.key);
     if (!log) {
       log = { track: new Track({ name, stream, named: true }, "lines"), firstMs: atMs, count: 0, ending: [] };

@@ -90,6 +90,7 @@ const ENTRIES = {
     fromMs: time,
     toMs: z.nullable(time),
   }),
+  continues: z.object({ type: z.literal("continues"), atMs: time }),
   clock: z.object({ type: z.literal("clock"), atMs: time }),
   note: z.object({ type: z.literal("note"), text: z.string() }),
 };

@@ -47,8 +47,15 @@ function checkHeader(name: string, line: string): void {
     );
 }
 
-/** Reads all that can be read, and counts the rest as damage. */
-export async function readRecording(name: string, chunks: AsyncIterable<Buffer>): Promise<Recording> {
+/**
+ * Reads all that can be read, and counts the rest as damage. `isRolling`: a file of a folder lacks its end while it is
+ * being written, and after a kill the next file makes up for it.
+ */
+export async function readRecording(
+  name: string,
+  chunks: AsyncIterable<Buffer>,
+  { isRolling = false } = {},
+): Promise<Recording> {
   const builder = new RecordingBuilder(name);
   let damaged = 0;
   let hasHeader = false;
@@ -67,12 +74,13 @@ export async function readRecording(name: string, chunks: AsyncIterable<Buffer>)
     }
   } catch (error) {
     if (!(error instanceof DamagedGzipError)) throw error;
-    builder.note(
-      `${name} ends early (${error.message}), as when the watch was killed or ran out of room; what came before was read.`,
-      1,
-    );
+    if (!(isRolling && error.isTruncated))
+      builder.note(
+        `${name} ends early (${error.message}), as when the watch was killed or ran out of room; what came before was read.`,
+        1,
+      );
   }
-  if (!hasHeader) checkHeader(name, "");
+  if (!hasHeader && !isRolling) checkHeader(name, "");
   if (damaged > 0) builder.note(`${plural(damaged, "entry", "entries")} of ${name} could not be read.`, damaged);
   return builder.finish();
 }

@@ -1,4 +1,3 @@
-import type { FileHandle } from "node:fs/promises";
 import { constants, createGzip } from "node:zlib";
 import { errorCode, errorMessage } from "../../sources/errors.ts";
 import { formatBytes } from "../../text/format.ts";
@@ -15,7 +14,11 @@ const RESERVED_BYTES = 300;
 const WORST_GROWTH = 1.001;
 
 /** What a recording is written to. */
-export type Output = Pick<FileHandle, "writeFile" | "stat" | "close">;
+export interface Output {
+  writeFile(data: Buffer): Promise<void>;
+  stat(): Promise<{ readonly dev: number }>;
+  close(): Promise<void>;
+}
 
 /** Compresses entries into one file. The caller never waits for it, and a failure only stops the file. */
 export class RecordingFile {

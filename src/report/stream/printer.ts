@@ -82,7 +82,10 @@ export class StreamPrinter implements Observer {
       for (const note of status.notes)
         this.sayOnce(
           note,
-          this.format.source(note.startsWith("Host") ? "host" : "recording", { state: "note", message: note }),
+          this.format.source(
+            note.startsWith("Host") ? "host" : note.startsWith("--on-incident") ? "hook" : "recording",
+            { state: "note", message: note },
+          ),
         );
       const metrics = status.metricsNotes.join(" ") || "Metrics are being read.";
       if (status.hasMetrics && hasBeenPolled(state))
