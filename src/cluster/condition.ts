@@ -53,7 +53,7 @@ export interface MemberSpan extends Interval {
   readonly leader: string | null;
   readonly term: number | null;
   readonly isLeader: boolean;
-  /** It leads, but its metrics show proposals that no majority acknowledges. */
+  /** Its metrics show that its clients' writes hang or fail, while no member acknowledges any. */
   readonly isStalled: boolean;
   /** It serves, but some peer cannot reach it, or keeps losing it. */
   readonly isBadlyConnected: boolean;

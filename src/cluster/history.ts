@@ -3,9 +3,11 @@
 import { uniq } from "es-toolkit";
 import type { Gap } from "../store/gaps.ts";
 import type { Configuration } from "../store/raft/raft.ts";
+import { componentLogsOf } from "../store/selectors/kubernetes.ts";
 import { leaderTermsOf, type Member } from "../store/selectors/members.ts";
 import type { State } from "../store/state.ts";
 import { NO_TIME, shortId } from "../text/format.ts";
+import { type Alarm, alarmsOf } from "./alarms.ts";
 import { isFirstHand, isWithoutLeader, knownAs, type MemberSpan, NO_ROLE, NOT_READ } from "./condition.ts";
 import { coveredFromMs, gapsIn, withoutGaps, withoutOutdatedEnd } from "./evidence/coverage.ts";
 import { measuredBy, withMeasurements } from "./evidence/measured.ts";
@@ -33,6 +35,7 @@ export interface History {
   readonly members: readonly MemberHistory[];
   readonly quorum: readonly QuorumSpan[];
   readonly now: QuorumSpan;
+  readonly alarms: readonly Alarm[];
   /** The sources that cannot be read at present. */
   readonly lostSources: readonly Gap[];
 }
@@ -148,6 +151,7 @@ export function historyOf(state: State, members: readonly Member[], clockMs: num
     }),
     quorum,
     now: spanAt(quorum, nowMs),
+    alarms: alarmsOf(members, componentLogsOf(state, members)),
     lostSources: state.gaps.filter(({ toMs }) => toMs === null),
   };
 }

@@ -32,16 +32,15 @@ const hasLeader = ({ condition }: MemberSpan): boolean => condition === "serving
 const isWitness = (span: MemberSpan): boolean =>
   hasLeader(span) && (span.basis === "measured" || !!span.run?.hasInfoLines);
 
-function voteOf(span: MemberSpan, hasWitness: boolean, isStalled: boolean): boolean | null {
+function voteOf(span: MemberSpan, hasWitness: boolean): boolean | null {
   switch (span.condition) {
     case "serving":
       return true;
+    // A member that is behind keeps its leader in office, but may not be able to acknowledge a write.
+    case "catching-up":
     case "unknown":
     case "silent":
       return null;
-    // A member that is behind keeps its leader in office, but may not be able to acknowledge a write.
-    case "catching-up":
-      return isStalled ? false : null;
     case "unreachable":
       return hasWitness ? null : false;
     default:
@@ -49,9 +48,15 @@ function voteOf(span: MemberSpan, hasWitness: boolean, isStalled: boolean): bool
   }
 }
 
+/** A voter is away or behind, and the leader's own writes fail: those that are left do not make a quorum in time. */
+function isStalledWithout(spans: readonly MemberSpan[]): boolean {
+  const isShort = spans.some(({ condition }) => condition !== "serving" && condition !== "unknown");
+  return isShort && spans.some(({ isStalled, isLeader }) => isStalled && isLeader);
+}
+
 function momentOf(spans: readonly MemberSpan[], areAllVoters: boolean): Moment {
-  const [hasWitness, isStalled] = [spans.some(isWitness), spans.some((span) => span.isStalled)];
-  const votes = spans.map((span) => voteOf(span, hasWitness, isStalled));
+  const hasWitness = spans.some(isWitness);
+  const votes = spans.map((span) => voteOf(span, hasWitness));
   const isLostOn = (counts: (span: MemberSpan) => boolean): boolean =>
     voteResult(spans.map((span, index) => (votes[index] === false && counts(span) ? false : null))) === "lost";
   if (areAllVoters && voteResult(votes) === "lost") {
@@ -63,6 +68,7 @@ function momentOf(spans: readonly MemberSpan[], areAllVoters: boolean): Moment {
       isOutnumbered: isLostOn((span) => isAbsent(span) || (spans.length === 1 && span.condition === "starting")),
     };
   }
+  if (isStalledWithout(spans)) return { state: "lost", basis: "measured", isOutnumbered: false };
   // A quorum that was held stays held until enough voters are shown to be away.
   if (spans.some((span) => hasLeader(span) && isFirstHand(span)))
     return {
@@ -184,9 +190,11 @@ export function quorumHistory(
       const during = members.flatMap(({ spans }) => spansIn(spans, episode));
       // Without any member that is electing, the count rests on members that are out of reach or behind.
       const lengthMs = Math.min(episode.endMs, nowMs) - episode.startMs;
-      const isLasting = during.some(isWithoutLeader)
-        ? during.some((span) => isMoreThanElection(span, episode, nowMs))
-        : lengthMs >= LEADERLESS_MS / 2;
+      const isLasting =
+        during.some(({ isStalled }) => isStalled) ||
+        (during.some(isWithoutLeader)
+          ? during.some((span) => isMoreThanElection(span, episode, nowMs))
+          : lengthMs >= LEADERLESS_MS / 2);
       if (isLasting && !wasOnlyCutOff(episode, members)) return [];
       return { ...episode, state: isLasting ? "held" : "electing" } as const;
     }),

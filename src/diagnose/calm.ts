@@ -1,8 +1,9 @@
 /** "No incident" is a claim, and needs as much evidence as any other. This is the one place that decides it. */
 
+import { isWithoutLeader } from "../cluster/condition.ts";
+import type { MemberHistory } from "../cluster/history.ts";
 import type { Complaint } from "../parse/events.ts";
 import { type Gap, isLoss } from "../store/gaps.ts";
-import { wasServing } from "../store/process/runs.ts";
 import type { Member } from "../store/selectors/members.ts";
 import type { State } from "../store/state.ts";
 import { NO_TIME } from "../text/format.ts";
@@ -24,6 +25,7 @@ export type Doubt =
 
 interface Diagnosed {
   readonly members: readonly Member[];
+  readonly histories: readonly MemberHistory[];
   readonly findings: readonly Finding[];
 }
 
@@ -41,11 +43,10 @@ export function isReadWhole(state: State): boolean {
 }
 
 /** A start or an election that is still young is no incident, but neither is it a working etcd. */
-function memberDoubts(member: Member): Doubt[] {
-  const run = member.runs.at(-1);
-  if (!run || run.end) return [];
-  if (run.blocked || !wasServing(run)) return [{ kind: "starting", member }];
-  return member.streams.at(-1)?.raft.gaps.at(-1)?.outcome === "open" ? [{ kind: "leaderless", member }] : [];
+function memberDoubts({ member, now }: MemberHistory): Doubt[] {
+  if (!member) return [];
+  if (now.condition === "starting" || now.condition === "catching-up") return [{ kind: "starting", member }];
+  return isWithoutLeader(now) ? [{ kind: "leaderless", member }] : [];
 }
 
 function endsBeforeSince({ range: { sinceMs } }: State, members: readonly Member[]): boolean {
@@ -61,7 +62,7 @@ export function doubtsOf(state: State, diagnosed: Diagnosed, messages = otherMes
     messages.filter((message) => message.weight === weight).map((message) => ({ kind: "unexplained", message }));
   return [
     ...unexplained("failure"),
-    ...members.flatMap(memberDoubts),
+    ...diagnosed.histories.flatMap(memberDoubts),
     ...Array.from(state.complaints.values(), (complaint): Doubt => ({ kind: "complaint", complaint })),
     ...unexplained("warning"),
     ...inputDoubts(state),

@@ -3,6 +3,7 @@
 import { historyOfMember } from "../cluster/history.ts";
 import { ELECTION_MS, READ_TIMEOUT_MS, TRAILING_MS } from "../cluster/margins.ts";
 import { FOREVER, type Interval, indexByTime, spansIn } from "../cluster/spans.ts";
+import { SCRAPE_EVERY_MS } from "../probes/etcd-metrics.ts";
 import { formatSpan } from "../text/format.ts";
 import { withElections } from "./causes/availability/leader-change.ts";
 import { noQuorum } from "./causes/availability/no-quorum.ts";
@@ -67,15 +68,26 @@ function isHarmOf({ cluster: { history }, isPlanned }: Finding, { member, period
   return !(isPlanned && hasPeers && spans.some(({ condition }) => condition === "stopped" || condition === "starting"));
 }
 
+/** One slow sync that is measured during a long loss of quorum is not what held the requests up. */
+function dwarfs({ kind, mayBeStall }: Finding, { period: { counts, startMs, endMs } }: MemberPeriod): boolean {
+  const isMeasuredOnly = counts.fsyncs + counts.unansweredScrapes + counts.lateHeartbeats === 0;
+  return (
+    kind === noQuorum &&
+    !mayBeStall &&
+    isMeasuredOnly &&
+    counts.measuredSlowSyncs * SCRAPE_EVERY_MS < (endMs - startMs) / 2
+  );
+}
+
 /** Gives each slow period to the outage that it followed from, and returns those that are a matter of their own. */
 function sharePeriods(cluster: Cluster, outages: readonly Finding[]): MemberPeriod[] {
   const near = indexByTime(outages, reachOf);
   return cluster.periods.filter((slow) => {
-    if (showsOwnStall(slow)) return true;
-    const owner = near(slow.period).find((outage) => outage.explains?.(slow));
+    const candidates = near(slow.period).filter((outage) => !showsOwnStall(slow) || dwarfs(outage, slow));
+    const owner = candidates.find((outage) => outage.explains?.(slow));
     owner?.periods.push(slow);
     if (owner && isHarmOf(owner, slow)) raiseSeverity(owner, "warning");
-    return !owner && !isStartingUp(cluster, slow);
+    return !owner && (showsOwnStall(slow) || !isStartingUp(cluster, slow));
   });
 }
 

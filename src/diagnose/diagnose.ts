@@ -1,5 +1,5 @@
 import { maxBy, sumBy } from "es-toolkit";
-import { type History, historyOf } from "../cluster/history.ts";
+import { type History, historyOf, type MemberHistory } from "../cluster/history.ts";
 import { clustersOf, type Member, membersOf, nowOf } from "../store/selectors/members.ts";
 import type { State } from "../store/state.ts";
 import { NO_TIME } from "../text/format.ts";
@@ -19,6 +19,8 @@ export interface ClusterDiagnosis {
   /** Of several clusters, that of the one whose status is given. */
   readonly history: History;
   readonly members: readonly Member[];
+  /** Of every member, in every cluster. */
+  readonly histories: readonly MemberHistory[];
   readonly incidents: readonly Incident[];
   readonly verdict: Verdict | null;
   readonly status: Status;
@@ -47,7 +49,14 @@ export function diagnose(state: State): Diagnosis {
     endWithDepartures(findings, members);
     const incidents = incidentsOf(findings, String(Math.min(...own.map(({ key }) => Number(key)))));
     const { history } = cluster;
-    return { members: own, history, incidents, verdict: verdictOf(incidents), status: statusOf(history, findings) };
+    return {
+      members: own,
+      history,
+      histories: history.members,
+      incidents,
+      verdict: verdictOf(incidents),
+      status: statusOf(history, findings),
+    };
   });
   const incidents = clusters.flatMap((cluster) => cluster.incidents).sort((a, b) => a.startMs - b.startMs);
   const verdicts = clusters.flatMap(({ verdict }) => verdict ?? []);
@@ -57,6 +66,7 @@ export function diagnose(state: State): Diagnosis {
     members,
     clusters,
     status,
+    histories: clusters.flatMap(({ histories }) => histories),
     history: clusters.find((cluster) => cluster.status === status)?.history ?? historyOf(state, [], nowMs),
     incidents,
     findings: incidents.flatMap(({ occurrences }) => occurrences).sort((a, b) => a.startMs - b.startMs),

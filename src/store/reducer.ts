@@ -179,7 +179,7 @@ function reduceFact(
           stream.maintenance.filter(({ job }) => job === "defrag"),
           atMs,
         );
-      const signal = reduceSignal(stream.signals, withFact(event, fact));
+      const signal = reduceSignal(stream.signals, withFact(event, fact), run.servingMs ?? run.first.atMs);
       return (
         signal && {
           event: signal.isCleared ? "alarm-cleared" : "signal",

@@ -96,8 +96,9 @@ function noteStanding(samples: Samples, series: Series<unknown>, { atMs, line }:
   const scrape = samples.metrics?.find((one) => one === series)?.latest;
   const host = samples.host?.find((one) => one === series)?.latest;
   const earlier = (scrape && samples.metrics?.flatMap((one) => one.samples.slice(-RECENT_SCRAPES))) || [];
-  const is = scrape ? metricsStanding(scrape, earlier) : host && hostStanding(host.sample);
-  if (is) addStanding(series.standings, { is, peers: scrape?.sample.peers ?? {}, startMs: atMs, lastMs: atMs, line });
+  const shown = scrape ? metricsStanding(scrape, earlier) : host && hostStanding(host.sample);
+  if (shown)
+    addStanding(series.standings, { ...shown, peers: scrape?.sample.peers ?? {}, startMs: atMs, lastMs: atMs, line });
 }
 
 function reduceReply(samples: Samples, event: ReplyEvent, listenUrlsOn: ListenUrls): void {
@@ -126,7 +127,14 @@ function reduceReply(samples: Samples, event: ReplyEvent, listenUrlsOn: ListenUr
   series.isSilenceTelling = series.refusals !== null || unansweredMs !== undefined;
   if (typeof reading === "string") {
     const is = series.refusals ? "absent" : unansweredMs === undefined ? "unread" : "silent";
-    addStanding(series.standings, { is, peers: {}, startMs: atMs, lastMs: atMs, line: lineOf(reading) });
+    addStanding(series.standings, {
+      is,
+      isStalled: false,
+      peers: {},
+      startMs: atMs,
+      lastMs: atMs,
+      line: lineOf(reading),
+    });
     if (unansweredMs)
       addSign(series, {
         kind: "unanswered",

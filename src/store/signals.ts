@@ -2,7 +2,7 @@ import { minBy } from "es-toolkit";
 import type { LineEvent, LineRef } from "../parse/events.ts";
 import type { FactOf, SignalName } from "../parse/facts.ts";
 import { systemErrorIn } from "../parse/messages/system-errors.ts";
-import { MINUTE_MS, SECOND_MS } from "../text/format.ts";
+import { MINUTE_MS, NO_TIME, SECOND_MS } from "../text/format.ts";
 import { keepEnds, pushCapped } from "./capped.ts";
 import type { Happening } from "./timeline.ts";
 
@@ -74,16 +74,28 @@ function addSignal(signals: Signal[], signal: Signal): void {
   signals.splice(signals.indexOf(mildest), 1);
 }
 
-/** Returns the signal if the line begins or ends one. */
+/** Refusals come many times a second, so a pause may hide a disarm that etcd 3.6 does not log. */
+const REFUSALS_QUIET_MS = MINUTE_MS;
+
+/**
+ * Returns the signal if the line begins or ends one. `phaseMs` is when the process started, or began to serve: an alarm
+ * that it replays in between is kept apart from those that it lives through.
+ */
 export function reduceSignal(
   signals: Signal[],
   { fact, atMs, line }: Pick<LineEvent<FactOf<"signal">>, "fact" | "atMs" | "line">,
+  phaseMs = NO_TIME,
 ): Signal | null {
   const subject = subjectOf(fact);
   const earlier = signals.findLast((other) => other.id === fact.id && other.subject === subject);
   // Each member of a cluster may disarm the same alarm.
   if (earlier?.isCleared && fact.state === "cleared") return null;
-  const isOver = earlier?.isCleared || (!ALARMS.includes(fact.id) && atMs - (earlier?.lastMs ?? atMs) > QUIET_MS);
+  const quietMs = atMs - (earlier?.lastMs ?? atMs);
+  const isAlarm = ALARMS.includes(fact.id);
+  const isApart =
+    (earlier?.lastMs ?? atMs) < phaseMs ||
+    (fact.id === "no-space" && !earlier?.wasRaised && quietMs > REFUSALS_QUIET_MS);
+  const isOver = earlier?.isCleared || (isAlarm ? isApart : quietMs > QUIET_MS);
   const current = isOver ? undefined : earlier;
   const signal = current ?? {
     id: fact.id,

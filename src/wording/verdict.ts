@@ -40,7 +40,7 @@ export function isHarmless({ verdict, incidents }: Pick<Diagnosis, "verdict" | "
   );
 }
 
-type Diagnosed = Pick<Diagnosis, "members" | "findings" | "verdict">;
+type Diagnosed = Pick<Diagnosis, "members" | "histories" | "findings" | "verdict">;
 
 /** What keeps a verdict of no harm from being an all-clear. A verdict that names harm is none to begin with. */
 export function verdictDoubts(state: State, diagnosis: Diagnosed): Doubt[] {

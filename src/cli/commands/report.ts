@@ -1,5 +1,5 @@
 import { diagnose } from "../../diagnose/diagnose.ts";
-import { rankOf } from "../../diagnose/types.ts";
+import { meetsFailOn } from "../../diagnose/fail-on.ts";
 import { noCounts } from "../../parse/events.ts";
 import { LiveSession } from "../../playback/live/live-session.ts";
 import { pollOnce } from "../../playback/live/poller.ts";
@@ -92,5 +92,5 @@ export async function report(args: readonly string[], options: Options): Promise
     ...unread,
     ...endpointNotes(state, true),
   ]);
-  return options.failOn && rankOf(diagnosis.verdict?.severity ?? "none") >= rankOf(options.failOn) ? 1 : 0;
+  return options.failOn && meetsFailOn(state, diagnosis, options.failOn) ? 1 : 0;
 }

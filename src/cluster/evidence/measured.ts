@@ -11,7 +11,7 @@ export interface Measured extends Standing, Interval {
   readonly answeringSinceMs: number;
 }
 
-const ANSWERS: ReadonlySet<Standing["is"]> = new Set(["leads", "stalled", "follows", "lags", "leaderless", "runs"]);
+const ANSWERS: ReadonlySet<Standing["is"]> = new Set(["leads", "follows", "lags", "leaderless", "runs"]);
 
 export function measuredBy(series: { readonly standings: readonly Standing[] } | null): Measured[] {
   let answeringSinceMs = FOREVER;
@@ -29,12 +29,13 @@ function isBelied(standing: Measured, others: readonly Measured[], test: (other:
 }
 
 function answered(span: MemberSpan, standing: Measured, id: string | null): Partial<MemberSpan> | null {
-  const { is, startMs, lastMs, line, answeringSinceMs } = standing;
+  const { is, isStalled, startMs, lastMs, line, answeringSinceMs } = standing;
   // A process answers for a moment after it is told to stop.
   if (hasNoProcess(span) && answeringSinceMs <= span.sinceMs && lastMs < span.sinceMs + 3 * STEP_DOWN_MS) return null;
-  if (span.sinceMs > lastMs) return null;
-  const isLeader = is === "leads" || is === "stalled";
-  const alive = { aliveMs: Math.max(span.aliveMs, lastMs) };
+  // Winning an election does not show that writes get through again.
+  if (span.sinceMs > lastMs) return isStalled && span.condition === "serving" ? { isStalled } : null;
+  const isLeader = is === "leads";
+  const alive = { aliveMs: Math.max(span.aliveMs, lastMs), isStalled };
   // The log tells of elections between two scrapes, and it alone tells whether a member has served yet.
   const isLogCurrent = span.endMs < FOREVER || span.seenMs >= lastMs - STEP_DOWN_MS;
   if (span.condition === "catching-up" || (span.gap && isLogCurrent)) return alive;
@@ -48,7 +49,6 @@ function answered(span: MemberSpan, standing: Measured, id: string | null): Part
     ...knownAs(is === "lags" ? "catching-up" : "serving", "measured", [line], sinceMs, lastMs),
     gap: null,
     isLeader,
-    isStalled: is === "stalled",
     leader: isLeader ? id : span.isLeader ? null : span.leader,
   };
 }

@@ -1,13 +1,14 @@
+import { FOREVER, overlaps } from "../../cluster/spans.ts";
 import type { LineRef } from "../../parse/events.ts";
 import { evidenceIn } from "../../store/data/folders.ts";
 import type { Series } from "../../store/samples.ts";
 import type { Member } from "../../store/selectors/members.ts";
+import { isAtQuota, readingsOf } from "../../store/selectors/metrics.ts";
 import { formatBytes, formatPercent, formatSpan, HOUR_MS, MINUTE_MS, SECOND_MS } from "../../text/format.ts";
 import { type Cluster, groupByTime, subjectOf } from "../cluster.ts";
 import { failureOf } from "../remedies/failure.ts";
 import type { Remedy } from "../remedies/remedy.ts";
 import type { Draft } from "../types.ts";
-import { isAtQuota, readingsOf } from "./alarms.ts";
 
 interface Level {
   readonly atMs: number;
@@ -151,7 +152,7 @@ function leftMsAt(levels: readonly Level[], index: number): number {
   return perMs > 0 ? Math.max(0, last.limit - last.used) / perMs : Number.POSITIVE_INFINITY;
 }
 
-function nearLimit(member: Member, limit: Limit): Draft[] {
+function nearLimit({ history }: Cluster, member: Member, limit: Limit): Draft[] {
   const levels = limit.levels(member);
   const near = levels.filter((level, index) => limit.isNear(level, leftMsAt(levels, index)));
   return groupByTime(near, ({ atMs }) => ({ startMs: atMs, endMs: atMs }), MINUTE_MS).flatMap(
@@ -159,7 +160,10 @@ function nearLimit(member: Member, limit: Limit): Draft[] {
       const [first, last] = [items[0], items.at(-1)];
       const next = last && levels[levels.indexOf(last) + 1];
       // A database that went on to fill up is a finding of its own.
-      if (!first || !last || (limit.reason === "near-quota" && next && next.used >= next.limit)) return [];
+      const isFull = history.alarms.some(
+        (alarm) => alarm.type === "NOSPACE" && overlaps(alarm, { startMs: endMs, endMs: next?.atMs ?? FOREVER }),
+      );
+      if (!first || !last || (limit.reason === "near-quota" && isFull)) return [];
       const ongoing = !next;
       const leftMs = leftMsAt(levels, levels.length - 1);
       const forecast =
@@ -188,5 +192,5 @@ function nearLimit(member: Member, limit: Limit): Draft[] {
 
 /** The limits that the probes show a member to be close to. */
 export function measuredLimits(cluster: Cluster): Draft[] {
-  return cluster.members.flatMap((member) => LIMITS.flatMap((limit) => nearLimit(member, limit)));
+  return cluster.members.flatMap((member) => LIMITS.flatMap((limit) => nearLimit(cluster, member, limit)));
 }

@@ -1,7 +1,6 @@
 import type { ComponentLog } from "../../store/kubernetes/index.ts";
-import { burstsOf, type ComponentBurst, isOnHostOf } from "../../store/selectors/kubernetes.ts";
-import { type Member, membersOf } from "../../store/selectors/members.ts";
-import { listInWords, MINUTE_MS, NO_TIME } from "../../text/format.ts";
+import { burstsOf, type ComponentBurst, componentLogsOf } from "../../store/selectors/kubernetes.ts";
+import { listInWords, MINUTE_MS } from "../../text/format.ts";
 import { hurtClients } from "../causes/slowness/stall.ts";
 import type { Cluster } from "../cluster.ts";
 import { impactOf, type SettledPeriod } from "../impact.ts";
@@ -12,34 +11,6 @@ import { keptLeases, symptomSentences, symptomsOf } from "./symptoms.ts";
 
 /** kubelet rotates each log by its own size, so another program's may reach back far beyond etcd's. */
 const BEFORE_LOG_MS = MINUTE_MS;
-
-/**
- * With several clusters in the input, as after `kubeadm reset`, a component's line belongs to the cluster whose member
- * on its host last started before it.
- */
-function logsOf({ state, members }: Cluster): ComponentLog[] {
-  const { components } = state.kubernetes;
-  const others =
-    components.length > 0 ? membersOf(state).filter(({ key }) => members.every((own) => own.key !== key)) : [];
-  if (others.length === 0) return components;
-  return components.flatMap((log) => {
-    const isPlaced = [...members, ...others].some((member) => isOnHostOf(log, member));
-    const startsOf = (some: readonly Member[]): number[] =>
-      some
-        .filter((member) => !isPlaced || isOnHostOf(log, member))
-        .flatMap(({ runs }) => runs.map(({ first }) => first.atMs));
-    const [own, theirs] = [startsOf(members), startsOf(others)];
-    const lastBefore = (starts: number[], atMs: number): number =>
-      Math.max(0, ...starts.filter((startMs) => startMs <= atMs));
-    const isOwn = (atMs: number): boolean => lastBefore(own, atMs) > lastBefore(theirs, atMs);
-    const [steps, bursts] = [
-      log.steps.filter(({ atMs }) => isOwn(atMs)),
-      log.bursts.filter(({ firstMs }) => isOwn(firstMs)),
-    ];
-    const lastMs = Math.max(NO_TIME, ...steps.map(({ atMs }) => atMs), ...bursts.map(({ lastMs }) => lastMs));
-    return lastMs === NO_TIME ? [] : { ...log, steps, bursts, lastMs };
-  });
-}
 
 /** etcd sees only handshakes that fail. The apiserver's log says whether they keep it down, and when it got in. */
 function withHandshakes(found: Finding, bursts: readonly ComponentBurst[]): Finding {
@@ -76,7 +47,7 @@ function told(found: Finding, bursts: readonly ComponentBurst[], logs: readonly 
 
 /** Adds what the logs beside etcd's say: who suffered from each finding, and the trouble that only they show. */
 export function withKubernetes(cluster: Cluster, etcdFindings: Finding[]): Finding[] {
-  const logs = logsOf(cluster);
+  const logs = componentLogsOf(cluster.state, cluster.members);
   if (logs.length === 0) return etcdFindings;
   const nowMs = Math.max(cluster.nowMs, ...logs.map(({ lastMs }) => lastMs));
   const fromMs = Math.min(...cluster.members.map(({ firstMs }) => firstMs)) - BEFORE_LOG_MS;
@@ -94,7 +65,7 @@ export function withKubernetes(cluster: Cluster, etcdFindings: Finding[]): Findi
   const isTelling = ({ symptom }: ComponentBurst): boolean =>
     symptom === "cannot-reach-etcd" || symptom === "etcd-errors";
   const unexplained = attach(bursts.filter(isTelling), etcdFindings);
-  const own = findingsOnlyIn(cluster, logs, unexplained, nowMs);
+  const own = findingsOnlyIn(cluster, unexplained, nowMs);
   for (const [found, group] of own) attached.set(found, group);
   const findings = [...etcdFindings, ...own.keys()];
   const taken = new Set([...own.values()].flat());

@@ -1,5 +1,5 @@
 import { groupBy, sumBy } from "es-toolkit";
-import type { ComponentLog } from "../../store/kubernetes/index.ts";
+import { KUBERNETES_QUIET_MS } from "../../cluster/alarms.ts";
 import type { ComponentBurst } from "../../store/selectors/kubernetes.ts";
 import { formatClock, plural, SECOND_MS } from "../../text/format.ts";
 import {
@@ -13,7 +13,6 @@ import { memberDown } from "../causes/availability/member-down.ts";
 import { unknownCause } from "../causes/unknown.ts";
 import { type Cluster, groupByTime, subjectOf } from "../cluster.ts";
 import { type Finding, findingOf } from "../types.ts";
-import { fullDatabases, QUIET_MS } from "./full-database.ts";
 import { seemsServingAt } from "./owners.ts";
 
 type Group = readonly [ComponentBurst, ...ComponentBurst[]];
@@ -41,7 +40,7 @@ function unloggedErrors(cluster: Cluster, group: Group, nowMs: number): Finding 
     variant: "kubernetes",
     startMs: group[0].firstMs,
     endMs: lastMsOf(group),
-    ongoing: nowMs - lastMsOf(group) < QUIET_MS,
+    ongoing: nowMs - lastMsOf(group) < KUBERNETES_QUIET_MS,
     summary: `etcd answered Kubernetes with ${plural(countOf(group), "error")}, the first "${error}", and the etcd logs that were read do not say why.`,
     evidence: [group[0].line],
     remedy: { for: "unlogged-errors" },
@@ -85,15 +84,13 @@ export function isMisdialled(cluster: Cluster, burst: ComponentBurst): boolean {
 /** The trouble that only Kubernetes' logs show, each with its lines. `bursts` are those that no finding accounts for. */
 export function findingsOnlyIn(
   cluster: Cluster,
-  logs: readonly ComponentLog[],
   bursts: readonly ComponentBurst[],
   nowMs: number,
 ): Map<Finding, readonly ComponentBurst[]> {
-  const refusals = bursts.filter(({ reason }) => reason === "no-space");
-  const found = new Map(refusals.length > 0 ? fullDatabases(cluster, logs, refusals, nowMs) : []);
+  const found = new Map<Finding, readonly ComponentBurst[]>();
   for (const group of groupsOf(
     bursts.filter(({ reason }) => reason === "answered"),
-    QUIET_MS,
+    KUBERNETES_QUIET_MS,
   ))
     if (countOf(group) >= MIN_FAILURES) found.set(unloggedErrors(cluster, group, nowMs), group);
   // kubelet starts the apiserver and etcd together, so dials that are refused before etcd serves are no fault.

@@ -1,4 +1,5 @@
 import { groupBy } from "es-toolkit";
+import { FOREVER, indexByTime } from "../../cluster/spans.ts";
 import type { LineRef } from "../../parse/events.ts";
 import { unescapeJson } from "../../parse/formats/json.ts";
 import { meaningOf } from "../../parse/messages/index.ts";
@@ -43,7 +44,10 @@ export function warningsOf(members: readonly Member[]): MemberWarning[] {
 }
 
 export function liesWithin({ startMs, endMs }: Burst, found: Finding): boolean {
-  return startMs >= found.startMs - MARGIN_MS && (found.ongoing || endMs <= found.endMs + MARGIN_MS);
+  return (
+    startMs >= found.startMs - MARGIN_MS &&
+    (found.ongoing || endMs <= Math.max(found.endMs, found.backMs ?? 0) + MARGIN_MS)
+  );
 }
 
 /** For a finding that is about this message alone. */
@@ -51,11 +55,20 @@ export function variantOf({ level, message }: Warning): string {
   return `${level} ${message}`;
 }
 
+/** Until the last member has been upgraded, the leader warns of each that has been. */
+const OF_UPGRADES = /higher-versioned member|has a higher version|local etcd version .* is not up-to-date/;
+
+/** etcd logs these around every clean restart, as the members lose and find each other. */
+function isOfRestart({ weight, signal, message }: Warning): boolean {
+  return weight === "warning" && (signal === "unknown-peer" || OF_UPGRADES.test(message ?? ""));
+}
+
 /** Lines about peers, raft and stalls are what findings are made from. Any other must be quoted by the finding. */
 function accountsFor(found: Finding, warning: Warning, burst: Burst): boolean {
   const { kind, signal, message } = warning;
   if (!liesWithin(burst, found)) return false;
   if ((kind !== "other" && kind !== "signal") || found.variant === variantOf(warning)) return true;
+  if (found.isPlanned && isOfRestart(warning)) return true;
   const isQuoted = (line: LineRef): boolean =>
     line === burst.first ||
     line === burst.last ||
@@ -96,10 +109,17 @@ export function otherMessagesOf({
   readonly members: readonly Member[];
   readonly findings: readonly Finding[];
 }): OtherMessage[] {
+  const near = indexByTime(findings, ({ startMs, endMs, backMs = endMs, ongoing }) => ({
+    startMs: startMs - MARGIN_MS,
+    endMs: ongoing ? FOREVER : Math.max(endMs, backMs) + MARGIN_MS,
+  }));
   const left = warningsOf(members)
     .map((warning) => ({
       ...warning,
-      bursts: warning.bursts.filter((burst) => !findings.some((found) => accountsFor(found, warning, burst))),
+      bursts: warning.bursts.filter(
+        (burst) =>
+          !near({ startMs: burst.startMs, endMs: burst.startMs }).some((found) => accountsFor(found, warning, burst)),
+      ),
     }))
     .filter(({ bursts }) => bursts.length > 0);
   // A member's files each have their own count of a message.

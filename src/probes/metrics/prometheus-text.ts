@@ -31,12 +31,13 @@ const PEER_ROUND_TRIP = "etcd_network_peer_round_trip_time_seconds";
 const WANTED = [
   `(?:${Object.values(HISTOGRAMS).join("|")})_(?:bucket|sum)`,
   `${PEER_ROUND_TRIP}_(?:sum|count)`,
-  "etcd_server_(?:id|version|has_leader|is_leader|is_learner|quota_backend_bytes|proposals_(?:pending|committed_total|applied_total))",
+  "etcd_server_(?:id|version|has_leader|is_leader|is_learner|quota_backend_bytes|proposals_(?:pending|failed_total|committed_total|applied_total))",
   "etcd_(?:debugging_)?mvcc_(?:(?:put|delete|range|watcher)_total|db_total_size_in_(?:use_in_)?bytes)",
   "etcd_network_(?:active_peers|client_grpc_(?:received|sent)_bytes_total)",
   "etcd_debugging_server_alarms",
   "process_(?:start_time_seconds|cpu_seconds_total|resident_memory_bytes|open_fds|max_fds)",
   'grpc_server_handled_total(?=\\{grpc_code="(?:ResourceExhausted|DataLoss)")',
+  'grpc_server_handled_total(?=\\{grpc_code="OK",grpc_method="(?:Put|Txn|DeleteRange|LeaseGrant)")',
 ];
 const SAMPLE = new RegExp(`^(${WANTED.join("|")})(?:\\{([^\\n]{0,1000})\\})? (\\S{1,40})`, "gm");
 /** The one label of a metric that is not added up. */

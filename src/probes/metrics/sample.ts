@@ -28,6 +28,9 @@ export interface MetricsSample {
   readonly corruptAlarm: boolean | null;
   /** Requests refused for lack of a resource: space, as a rule. */
   readonly refusedPerSecond: number | null;
+  /** Of this member's own clients: the writes that it acknowledged, and those that timed out or were dropped. */
+  readonly acknowledgedPerSecond: number | null;
+  readonly failedProposalsPerSecond: number | null;
   readonly readsPerSecond: number | null;
   /** Keys put, which no alarm lets through. */
   readonly putsPerSecond: number | null;
@@ -137,6 +140,8 @@ export function sampleBetween(previous: Scrape | null, now: Scrape, intervalMs: 
     noSpaceAlarm: alarm("NOSPACE", "ResourceExhausted"),
     corruptAlarm: alarm("CORRUPT", "DataLoss"),
     refusedPerSecond: rate("grpc_code ResourceExhausted"),
+    acknowledgedPerSecond: rate("grpc_code OK"),
+    failedProposalsPerSecond: rate("etcd_server_proposals_failed_total"),
     readsPerSecond: rate("etcd_mvcc_range_total"),
     putsPerSecond,
     writesPerSecond: putsPerSecond === null ? null : putsPerSecond + (rate("etcd_mvcc_delete_total") ?? 0),

@@ -60,7 +60,7 @@ const MAX_LESSER = 30;
 const MAX_WITH_ACTIONS = 4;
 const MAX_WITH_EVIDENCE = 6;
 
-function findingsIn(cluster: ClusterDiagnosis): Pick<Diagnosis, "members" | "findings" | "verdict"> {
+function findingsIn(cluster: ClusterDiagnosis): Pick<Diagnosis, "members" | "histories" | "findings" | "verdict"> {
   return { ...cluster, findings: cluster.incidents.flatMap(({ occurrences }) => occurrences) };
 }
 

@@ -1,11 +1,12 @@
 import { groupBy, maxBy, sumBy } from "es-toolkit";
 import type { LogRead } from "../../parse/events.ts";
 import type { Step, Sufferer } from "../../parse/kubernetes/facts.ts";
+import { NO_TIME } from "../../text/format.ts";
 import type { Burst } from "../kubernetes/bursts.ts";
 import type { Calls } from "../kubernetes/calls.ts";
 import type { ComponentLog } from "../kubernetes/index.ts";
 import type { State } from "../state.ts";
-import type { Member } from "./members.ts";
+import { type Member, membersOf } from "./members.ts";
 
 export interface ComponentBurst extends Burst {
   readonly component: Sufferer;
@@ -98,4 +99,32 @@ export function logsRead({ kubernetes }: State): { readonly etcd: LogRead[]; rea
     etcd: logs.filter(({ program }) => program === "etcd"),
     others: logs.filter(({ program }) => program !== "etcd"),
   };
+}
+
+/**
+ * With several clusters in the input, as after `kubeadm reset`, a component's line belongs to the cluster whose member
+ * on its host last started before it.
+ */
+export function componentLogsOf(state: State, members: readonly Member[]): ComponentLog[] {
+  const { components } = state.kubernetes;
+  const others =
+    components.length > 0 ? membersOf(state).filter(({ key }) => members.every((own) => own.key !== key)) : [];
+  if (others.length === 0) return components;
+  return components.flatMap((log) => {
+    const isPlaced = [...members, ...others].some((member) => isOnHostOf(log, member));
+    const startsOf = (some: readonly Member[]): number[] =>
+      some
+        .filter((member) => !isPlaced || isOnHostOf(log, member))
+        .flatMap(({ runs }) => runs.map(({ first }) => first.atMs));
+    const [own, theirs] = [startsOf(members), startsOf(others)];
+    const lastBefore = (starts: number[], atMs: number): number =>
+      Math.max(0, ...starts.filter((startMs) => startMs <= atMs));
+    const isOwn = (atMs: number): boolean => lastBefore(own, atMs) > lastBefore(theirs, atMs);
+    const [steps, bursts] = [
+      log.steps.filter(({ atMs }) => isOwn(atMs)),
+      log.bursts.filter(({ firstMs }) => isOwn(firstMs)),
+    ];
+    const lastMs = Math.max(NO_TIME, ...steps.map(({ atMs }) => atMs), ...bursts.map(({ lastMs }) => lastMs));
+    return lastMs === NO_TIME ? [] : { ...log, steps, bursts, lastMs };
+  });
 }

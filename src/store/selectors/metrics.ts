@@ -154,3 +154,16 @@ export function isHostCalm({ samples }: State): boolean {
     ({ problem, latest, replies }) => replies > 2 && (!latest || (problem === null && !showsShortage(latest.sample))),
   );
 }
+
+/** With the latest reading, which is not among the samples if it covers no interval. */
+export function readingsOf<Sample>(series: Series<Sample> | null): TimedSample<Sample>[] {
+  if (!series?.latest) return [];
+  return series.samples.at(-1) === series.latest ? series.samples : [...series.samples, series.latest];
+}
+
+const MAX_REQUEST_BYTES = 1.5 * 1024 * 1024;
+
+/** etcd raises the alarm for the write that would pass the quota, so a full database may stop one request short of it. */
+export function isAtQuota(sizeBytes: number | null, quotaBytes: number | null): boolean {
+  return !!sizeBytes && !!quotaBytes && sizeBytes >= quotaBytes - Math.min(MAX_REQUEST_BYTES, quotaBytes / 100);
+}

@@ -65,7 +65,10 @@ function whyNoQuorum({ parts, ongoing, episode }: Outage): { readonly words: str
     waiting.length > 1 && !episode.last.isOutnumbered
       ? `${names} ${ongoing ? "cannot" : "could not"} reach each other`
       : [];
-  const clauses = [absenceClauses(away, ongoing), parted].flat();
+  const isStalled =
+    waiting.length === 0 && !episode.last.isOutnumbered && parts.some(({ telling }) => telling.isStalled);
+  const stalled = isStalled ? `the rest ${ongoing ? "acknowledge" : "acknowledged"} no write in time` : [];
+  const clauses = [absenceClauses(away, ongoing), parted, stalled].flat();
   const isKnown = hasProof || parts.some(({ telling }) => hasNoProcess(telling));
   if (isKnown || waiting.length !== 1) return { words: joinClauses(clauses), isKnown };
   const doubt = `its peers ${ongoing ? "are down, or it is" : "were down, or it was"} the one cut off; one log cannot tell`;

@@ -1,10 +1,19 @@
 /** Members that are stopped and started again in turn, as for an upgrade or a change of flags. */
 
-import { countBy, uniq } from "es-toolkit";
+import { countBy, groupBy, uniq } from "es-toolkit";
 import type { MemberSpan } from "../../../cluster/condition.ts";
 import type { History, MemberHistory } from "../../../cluster/history.ts";
 import { PLANNED_RESTART_MS } from "../../../cluster/margins.ts";
-import { episodesOf, FOREVER, groupByTime, type Interval, spanAt, spansIn } from "../../../cluster/spans.ts";
+import {
+  countUpTo,
+  episodesOf,
+  FOREVER,
+  groupByTime,
+  type Interval,
+  overlaps,
+  spanAt,
+  spansIn,
+} from "../../../cluster/spans.ts";
 import { isFailure, wasServing } from "../../../store/process/runs.ts";
 import { formatSpan, listInWords, MINUTE_MS } from "../../../text/format.ts";
 import type { Cluster } from "../../cluster.ts";
@@ -42,18 +51,24 @@ function isPlanned(restarts: readonly Restart[]): boolean {
   return counts.length > 1 && (most <= 2 ? inTurn.includes(true) : most - least <= 1 && !inTurn.includes(false));
 }
 
+/** Nobody goes on with a plan across a crash, a kill or a freeze, so each of those ends a roll. */
+function findRolls({ members, nowMs }: History): Restart[][] {
+  const isTrouble = ({ condition, run }: MemberSpan): boolean =>
+    condition === "gone" || condition === "frozen" || (condition === "stopped" && isFailure(run?.end ?? null));
+  const troublesMs = members
+    .flatMap(({ spans }) => spans.filter((span) => isTrouble(span) && !span.wasNeverUp).map(({ startMs }) => startMs))
+    .sort((a, b) => a - b);
+  const restarts = members.flatMap((one) => restartsOf(one, nowMs));
+  return Object.values(groupBy(restarts, ({ startMs }) => countUpTo(troublesMs, startMs, Number)))
+    .flatMap((undisturbed) => groupByTime(undisturbed, (restart) => restart, BETWEEN_MEMBERS_MS))
+    .map(({ items }) => items)
+    .filter(isPlanned);
+}
+
 const found = new WeakMap<History, Restart[][]>();
 
 function rollsOf(history: History): Restart[][] {
-  const rolls =
-    found.get(history) ??
-    groupByTime(
-      history.members.flatMap((one) => restartsOf(one, history.nowMs)),
-      (restart) => restart,
-      BETWEEN_MEMBERS_MS,
-    )
-      .map(({ items }) => items)
-      .filter(isPlanned);
+  const rolls = found.get(history) ?? findRolls(history);
   found.set(history, rolls);
   return rolls;
 }
@@ -70,12 +85,18 @@ export function versionsInWords(before: readonly (string | null)[], after: reado
   return changed.length > 0 ? `from ${list(before)} to ${list(after)}` : null;
 }
 
-function rollingRestart(roll: readonly Restart[]): Draft {
+function isDowngrade(roll: readonly Restart[]): boolean {
+  const isOlder = (one?: string | null, other?: string | null): boolean =>
+    !!one && !!other && one.localeCompare(other, "en", { numeric: true }) < 0;
+  return roll.some(({ one, stop, back }) => isOlder((back ?? one.now).run?.version, stop.run?.version));
+}
+
+function rollingRestart({ quorum }: History, roll: readonly Restart[]): Draft {
   const versions = versionsInWords(
     roll.map(({ stop }) => stop.run?.version ?? null),
     roll.map(({ one, back }) => (back ?? one.now).run?.version ?? null),
   );
-  const what = versions ? `A rolling change of version ${versions}` : "A rolling restart";
+  const what = versions ? `A rolling ${isDowngrade(roll) ? "downgrade" : "upgrade"} ${versions}` : "A rolling restart";
   const [done, away] = [roll.filter(({ back }) => back), roll.filter(({ back }) => !back)];
   const names = (some: readonly Restart[]): string => listInWords(uniq(some.map(({ one }) => one.label)));
   const longest = formatSpan(Math.max(0, ...done.map(({ startMs, endMs }) => endMs - startMs)));
@@ -94,6 +115,12 @@ function rollingRestart(roll: readonly Restart[]): Draft {
       away.length > 0
         ? `${what} is under way: after ${names(done)}, it is the turn of ${names(away)}, which does not serve yet.`
         : `${what}: ${names(done)} were stopped in turn, and each was back within ${longest}.`,
+    effects: roll.flatMap((restart) =>
+      spansIn(quorum, restart).some(({ state, startMs }) => state === "lost" && startMs >= restart.startMs) &&
+      restart === roll.findLast((other) => overlaps(other, restart))
+        ? `The quorum was lost after ${restart.one.label} was stopped, as the others could not spare it yet.`
+        : [],
+    ),
     evidence: roll.flatMap(({ stop }) => stop.evidence.slice(0, 1)).slice(0, 6),
     remedy: { for: "rolling-restart", awaited: away.map(({ one }) => subjectIn(one)) },
     explains: (period) =>
@@ -106,5 +133,5 @@ function rollingRestart(roll: readonly Restart[]): Draft {
 }
 
 export function rollingRestarts({ history }: Cluster): Draft[] {
-  return rollsOf(history).map(rollingRestart);
+  return rollsOf(history).map((roll) => rollingRestart(history, roll));
 }

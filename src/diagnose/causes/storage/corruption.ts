@@ -1,12 +1,18 @@
-import { maxBy } from "es-toolkit";
+import { groupBy, maxBy } from "es-toolkit";
+import { type Alarm, isFromFailedStart } from "../../../cluster/alarms.ts";
+import type { Member } from "../../../store/selectors/members.ts";
 import { listInWords } from "../../../text/format.ts";
 import type { Cluster } from "../../cluster.ts";
-import { subjectById, subjectOf } from "../../cluster.ts";
-import { measuredAlarms } from "../../host/alarms.ts";
+import { isWithin, subjectById, subjectOf } from "../../cluster.ts";
 import type { Draft, Subject } from "../../types.ts";
 import { defineCause } from "../define.ts";
-import type { Account, MemberSignal, Occurrence } from "../when-logged.ts";
-import { whenLogged } from "../when-logged.ts";
+import type { MemberSignal } from "../when-logged.ts";
+import { alarmDraft } from "./no-space.ts";
+
+interface Occurrence {
+  readonly cluster: Cluster;
+  readonly logged: readonly MemberSignal[];
+}
 
 interface Blame {
   readonly subject: Subject | null;
@@ -35,7 +41,7 @@ function blameByHashes({ cluster, logged }: Occurrence): Blame | null {
   if (differing.length > 1 && 2 * differing.length > voters)
     return { subject: subjectOf(member), clause: own, isProven: true };
   // A member that is starting skips the peers that are down or behind it, and two members have no majority.
-  if (isFromFailedStart(latest)) return { subject: subjectOf(member), clause: `${own}, and ${EITHER}` };
+  if (isFromFailedStart(member, latest.signal)) return { subject: subjectOf(member), clause: `${own}, and ${EITHER}` };
   if (voters === 2) return { subject: null, clause: `${own}, and ${EITHER}` };
   const [only] = isEachNamed && peers.length === 1 ? peers : [];
   return {
@@ -65,45 +71,65 @@ function blameByAlarm({ cluster, logged }: Occurrence): Blame {
   };
 }
 
-function explain(found: Occurrence): Account {
-  const blame = blameByMajority(found) ?? blameByHashes(found) ?? blameByAlarm(found);
-  const { subject, clause } = blame;
-  const { ongoing } = found;
-  const isUnderAlarm = !found.logged.every(isFromFailedStart);
-  const remedy = { for: "corruption", subject, isProven: blame.isProven ?? false, isUnderAlarm } as const;
-  if (!isUnderAlarm) return { subject, summary: `${clause}.`, remedy };
-  const effect = ongoing
+function blameOf(found: Occurrence): Blame {
+  return blameByMajority(found) ?? blameByHashes(found) ?? blameByAlarm(found);
+}
+
+function underAlarm(cluster: Cluster, alarm: Alarm): Draft {
+  const draft = alarmDraft(alarm);
+  const logged = alarm.sightings.flatMap(({ member, signal }) => (member && signal ? { member, signal } : []));
+  const { subject, clause, isProven = false } = blameOf({ cluster, logged });
+  const effect = draft.ongoing
     ? "refuses requests until the CORRUPT alarm is disarmed"
     : "refused requests under its CORRUPT alarm";
-  return { subject, summary: `${clause}: etcd ${effect}.`, remedy, outlastsSubject: true };
+  return {
+    ...draft,
+    confidence: alarm.sightings.every(({ by }) => by === "metrics") ? "likely" : "certain",
+    subject,
+    signal: "corruption",
+    summary: `${clause}: etcd ${effect}.`,
+    remedy: { for: "corruption", subject, isProven, isUnderAlarm: true },
+    outlastsSubject: true,
+  };
 }
 
-/** The check at a start ends the process, and raises no alarm. */
-function isFromFailedStart({ member, signal }: MemberSignal): boolean {
-  const run = member.runs.findLast(({ first }) => first.atMs <= signal.lastMs);
-  return signal.hashCheck !== null && !signal.wasRaised && run?.sawStart === true && run.servingMs === null;
-}
-
-/** A member that failed its check at a start is sound again once it serves. */
-function endedAt(seen: MemberSignal): number | undefined {
-  if (!isFromFailedStart(seen)) return undefined;
-  const back = seen.member.runs.find(({ first, servingMs }) => first.atMs > seen.signal.lastMs && servingMs !== null);
-  return back?.servingMs ?? undefined;
+/** A member that failed its check of hashes at a start is sound again once it serves. */
+function failedStarts(cluster: Cluster, member: Member): Draft[] {
+  const signals = member.streams
+    .flatMap((stream) => stream.signals)
+    .filter((signal) => signal.id === "corruption" && isFromFailedStart(member, signal));
+  const backMs = (failedMs: number): number | undefined =>
+    member.runs.find(({ first, servingMs }) => first.atMs > failedMs && servingMs !== null)?.servingMs ?? undefined;
+  return Object.values(groupBy(signals, ({ lastMs }) => String(backMs(lastMs)))).map((alike) => {
+    const lastMs = Math.max(...alike.map((signal) => signal.lastMs));
+    const {
+      subject,
+      clause,
+      isProven = false,
+    } = blameOf({ cluster, logged: alike.map((signal) => ({ member, signal })) });
+    return {
+      severity: "critical",
+      confidence: "certain",
+      subject,
+      startMs: Math.min(...alike.map(({ startMs }) => startMs)),
+      endMs: backMs(lastMs) ?? lastMs,
+      ongoing: backMs(lastMs) === undefined,
+      signal: "corruption",
+      summary: `${clause}.`,
+      evidence: alike.flatMap(({ lines }) => lines).slice(0, 6),
+      remedy: { for: "corruption", subject, isProven, isUnderAlarm: false },
+    };
+  });
 }
 
 function detect(cluster: Cluster): Draft[] {
-  const logged = whenLogged("corruption", { severity: "critical", overAfterMs: null, endedAt, explain })(cluster);
-  const measured = measuredAlarms(cluster, "CORRUPT", logged).map(
-    ({ member, ...seen }): Draft => ({
-      ...seen,
-      severity: "critical",
-      confidence: "likely",
-      subject: null,
-      summary: `The metrics of ${member.label} show a CORRUPT alarm, under which etcd refuses requests.`,
-      remedy: { for: "corruption", subject: null, isProven: false, isUnderAlarm: true },
-    }),
-  );
-  return [...logged, ...measured];
+  const alarms = cluster.history.alarms.filter(({ type }) => type === "CORRUPT");
+  const isUnderAlarm = ({ startMs }: Draft): boolean =>
+    alarms.some((alarm) => isWithin(startMs, alarm.startMs, alarm.endMs));
+  return [
+    ...alarms.map((alarm) => underAlarm(cluster, alarm)),
+    ...cluster.members.flatMap((member) => failedStarts(cluster, member)).filter((draft) => !isUnderAlarm(draft)),
+  ];
 }
 
 export const corruption = defineCause({

@@ -1,59 +1,77 @@
-import type { Member } from "../../../store/selectors/members.ts";
-import { formatBytes, formatPercent, formatSpan } from "../../../text/format.ts";
-import type { MeasuredAlarm } from "../../host/alarms.ts";
-import { measuredAlarms } from "../../host/alarms.ts";
+import { type Alarm, KUBERNETES_QUIET_MS } from "../../../cluster/alarms.ts";
+import { FOREVER } from "../../../cluster/spans.ts";
+import { formatBytes, formatClock, formatPercent, formatSpan } from "../../../text/format.ts";
+import type { Cluster } from "../../cluster.ts";
 import { defragInWords } from "../../host/limits.ts";
 import type { Draft } from "../../types.ts";
 import { defineCause } from "../define.ts";
-import { type Account, type MemberSignal, type Occurrence, whenLogged } from "../when-logged.ts";
 
-function explain({ cluster, lengthMs, ongoing }: Occurrence): Account {
-  const quotaBytes = cluster.members.find((member) => member.quotaBytes !== null)?.quotaBytes;
-  const quota = `The database reached its ${quotaBytes ? `${formatBytes(quotaBytes)} ` : ""}quota`;
-  return {
-    subject: null,
-    summary: ongoing
-      ? `${quota}: etcd refuses writes until the NOSPACE alarm is disarmed.`
-      : `${quota}: etcd refused writes for ${formatSpan(lengthMs)}, until the NOSPACE alarm was disarmed.`,
-    remedy: { for: "no-space", stage: "full" },
-  };
+type Account = Pick<Draft, "summary" | "confidence" | "remedy">;
+
+const FULL = { for: "no-space", stage: "full" } as const;
+
+function over({ startMs, endMs, seenMs, wasDisarmed, sightings }: Alarm, quota: string): Account {
+  const length = wasDisarmed
+    ? `for ${formatSpan(endMs - startMs)}, until the NOSPACE alarm was disarmed`
+    : `${seenMs > startMs ? `for at least ${formatSpan(seenMs - startMs)}` : `at ${formatClock(startMs)}`}, and has taken writes since`;
+  const confidence = sightings.every(({ by }) => by === "metrics" || by === "host") ? "likely" : "certain";
+  return { confidence, summary: `The database reached its ${quota}: etcd refused writes ${length}.`, remedy: FULL };
 }
 
-/** No put gets through while the alarm stands. */
-export function measuredEndAfter(member: Member, refusedMs: number): number | undefined {
-  return member.metrics?.samples.find(
-    ({ atMs, sample }) =>
-      atMs - (sample.intervalMs ?? 0) > refusedMs && (sample.noSpaceAlarm === false || !!sample.putsPerSecond),
-  )?.atMs;
-}
-
-const endedAt = ({ member, signal }: MemberSignal): number | undefined => measuredEndAfter(member, signal.lastMs);
-
-function measured(alarm: MeasuredAlarm): Draft {
-  const { member, startMs, endMs, ongoing, isSeenNow, evidence } = alarm;
-  const quota = member.quotaBytes ? `${formatBytes(member.quotaBytes)} quota` : "quota";
-  const use =
-    member.database && member.quotaBytes ? formatPercent(member.database.sizeBytes / member.quotaBytes) : null;
-  const common = { severity: "critical", subject: null, startMs, endMs, ongoing, evidence } as const;
-  if (!ongoing) {
-    const summary = `The database reached its ${quota}: etcd refused writes for about ${formatSpan(endMs - startMs)}.`;
-    return { ...common, confidence: "likely", summary, remedy: { for: "no-space", stage: "full" } };
+function standing({ nowMs, state }: Cluster, { sightings, seenMs }: Alarm, quota: string): Account {
+  const { member, by } = sightings.findLast(({ isCurrent, by }) => isCurrent && by !== "database") ?? {};
+  if (member) {
+    const { label, database, quotaBytes } = member;
+    const use = database && quotaBytes ? `is at ${formatPercent(database.sizeBytes / quotaBytes)} of` : "reached";
+    return {
+      confidence: sightings.some((sighting) => sighting.by !== "host") || by !== "host" ? "certain" : "likely",
+      summary: `The database of ${label} ${use} its ${quota}: etcd refuses writes until there is room and the NOSPACE alarm is disarmed.${defragInWords(member)}`,
+      remedy: FULL,
+    };
   }
+  const isStated = sightings.some((sighting) => sighting.by === "log" || sighting.isCurrent);
+  const shrunk = sightings.findLast((sighting) => sighting.member)?.member;
+  if (!isStated && shrunk)
+    return {
+      confidence: "possible",
+      summary: `The database of ${shrunk.label} is back under its ${quota}, but no write has been seen since: the NOSPACE alarm may still stand.`,
+      remedy: { for: "no-space", stage: "shrunk" },
+    };
+  const lastMs = Math.max(nowMs, ...state.kubernetes.components.map((log) => log.lastMs));
+  if (!isStated && lastMs - seenMs >= KUBERNETES_QUIET_MS)
+    return {
+      confidence: "likely",
+      summary: `The database reached its ${quota}: etcd last refused a write at ${formatClock(seenMs)}, and none is known to have got through since, so the NOSPACE alarm may still stand.`,
+      remedy: { for: "no-space", stage: "perhaps-full" },
+    };
+  const summary = `The database reached its ${quota}: etcd refuses writes until the NOSPACE alarm is disarmed.`;
+  return { confidence: "certain", summary, remedy: FULL };
+}
+
+/** What every finding about an alarm has. */
+export function alarmDraft({ startMs, endMs, seenMs, wasDisarmed, sightings }: Alarm) {
   return {
-    ...common,
-    confidence: isSeenNow ? (member.metrics?.latest ? "certain" : "likely") : "possible",
-    summary: isSeenNow
-      ? `The database of ${member.label} ${use ? `is at ${use} of` : "reached"} its ${quota}: etcd refuses writes until there is room and the NOSPACE alarm is disarmed.${defragInWords(member)}`
-      : `The database of ${member.label} is back under its ${quota}, but no write has been seen since: the NOSPACE alarm may still stand.`,
-    remedy: { for: "no-space", stage: isSeenNow ? "full" : "shrunk" },
-  };
+    severity: "critical",
+    subject: null,
+    startMs,
+    endMs: wasDisarmed ? endMs : seenMs,
+    ongoing: endMs === FOREVER,
+    evidence: sightings.flatMap(({ evidence }) => evidence).slice(0, 6),
+  } as const satisfies Partial<Draft>;
 }
 
 export const noSpace = defineCause({
   id: "no-space",
   title: "no space",
   detect(cluster) {
-    const logged = whenLogged("no-space", { severity: "critical", overAfterMs: null, endedAt, explain })(cluster);
-    return [...logged, ...measuredAlarms(cluster, "NOSPACE", logged).map((alarm) => measured(alarm))];
+    const quotaBytes = cluster.members.find((member) => member.quotaBytes !== null)?.quotaBytes;
+    const quota = quotaBytes ? `${formatBytes(quotaBytes)} quota` : "quota";
+    return cluster.history.alarms
+      .filter(({ type }) => type === "NOSPACE")
+      .map((alarm) => ({
+        ...alarmDraft(alarm),
+        signal: "no-space",
+        ...(alarm.endMs === FOREVER ? standing(cluster, alarm, quota) : over(alarm, quota)),
+      }));
   },
 });

@@ -196,14 +196,17 @@ const DOUBT_LASTS_MS = 5 * MINUTE_MS;
 function doubtsNow(scene: Scene): Doubt[] {
   const { snapshot, members, diagnosis, health, nowMs } = scene;
   const isRecent = (atMs: number): boolean => !isFollowing(scene) || nowMs - atMs < DOUBT_LASTS_MS;
-  return doubtsOf(snapshot.state, { members, findings: diagnosis.findings }, scene.otherMessages()).filter((doubt) => {
-    if (doubt.kind === "unexplained")
-      return isRecent(doubt.message.lastMs) && (health.state !== "ok" || doubt.message.weight === "failure");
-    if (doubt.kind === "gap") return isRecent(doubt.gap.toMs ?? nowMs);
-    // Damage has no time, and much of it has a row of its own.
-    if (doubt.kind === "damaged") return !isFollowing(scene);
-    return doubt.kind !== "nothing-counted" && health.state !== "ok";
-  });
+  const histories = diagnosis.histories.filter(({ member }) => member && members.includes(member));
+  return doubtsOf(snapshot.state, { members, histories, findings: diagnosis.findings }, scene.otherMessages()).filter(
+    (doubt) => {
+      if (doubt.kind === "unexplained")
+        return isRecent(doubt.message.lastMs) && (health.state !== "ok" || doubt.message.weight === "failure");
+      if (doubt.kind === "gap") return isRecent(doubt.gap.toMs ?? nowMs);
+      // Damage has no time, and much of it has a row of its own.
+      if (doubt.kind === "damaged") return !isFollowing(scene);
+      return doubt.kind !== "nothing-counted" && health.state !== "ok";
+    },
+  );
 }
 
 function unclearHeadline(scene: Scene, doubts: readonly [Doubt, ...Doubt[]]): Headline {
