@@ -90,3 +90,11 @@ export function blameVersion(
     `This may be a known fault of etcd 3.${version.minor}.${version.patch}: ${fault.what}. ${fault.mendedIn} mends it, so move to the latest 3.${version.minor} release.`,
   );
 }
+
+/** 3.5 could drop a member from its v2 store and keep it in the database, which is the record that 3.6 goes by. */
+export function blameUpgrade(version: Version | null): NextStep | null {
+  if (version && version.minor !== 6) return null;
+  return read(
+    "If this began with an upgrade to 3.6, it is a known fault: members that were removed long ago come back. Remove each ID in the list that no machine has. Going through 3.5.26 or later before the upgrade prevents it.",
+  );
+}

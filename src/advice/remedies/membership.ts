@@ -3,6 +3,7 @@ import type { MembershipRemedy } from "../../diagnose/remedies/remedy.ts";
 import type { Advisers } from "../advisers.ts";
 import { checkMembers, listMembers, readAllLogs, readLogOf, tryPeerPort } from "../checks.ts";
 import { eachMember, onEach } from "../client.ts";
+import { blameUpgrade } from "../known-faults.ts";
 import { avoid, change, read } from "../steps.ts";
 
 /** No log shows that the other cluster's data is unwanted: it may be the restored backup, or a live cluster on a reused address. */
@@ -21,8 +22,9 @@ export const MEMBERSHIP: Advisers<MembershipRemedy> = {
       "If they differ, it has the wrong data folder. Mount the right one if that exists. If not, the member must be replaced, as docs/recovery.md describes.",
     ),
   ],
-  "unknown-peer": ({ subject }, { cluster }) => [
+  "unknown-peer": ({ subject }, { cluster, deployment }) => [
     listMembers(cluster, subject, "see which members the cluster has, and compare that with this member's own list."),
+    blameUpgrade(deployment.version),
     readAllLogs(cluster),
   ],
   "removed-peer": ({ subject }, { cluster }) => [

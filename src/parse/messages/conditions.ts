@@ -105,7 +105,8 @@ export const conditionRows: readonly MessageRow[] = [
   },
   {
     isRoutine: true,
-    meaning: "A connection was closed before its TLS handshake, as a port probe's is.",
+    meaning:
+      "A connection was closed before its TLS handshake, as a port probe's is. To silence this, have the probe ask /health on the metrics port, or move to 3.5.24 or later.",
     patterns: [/^rejected connection/],
     examples: [{ msg: "rejected connection", error: "EOF" }],
   },

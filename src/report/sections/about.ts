@@ -1,4 +1,4 @@
-import { partition, sumBy } from "es-toolkit";
+import { partition, sumBy, uniqBy } from "es-toolkit";
 import type { Interval } from "../../diagnose/cluster.ts";
 import type { Diagnosis } from "../../diagnose/diagnose.ts";
 import { otherMessagesOf } from "../../diagnose/members/other-messages.ts";
@@ -11,6 +11,9 @@ import { firstOf } from "../document.ts";
 import { period, spanOf, timeWithin } from "./when.ts";
 
 const MAX_MESSAGES = 15;
+/** A harmless warning that comes this often is one that the reader has noticed, and wants to be rid of. */
+const NOISY_COUNT = 50;
+const MAX_NOISY = 2;
 
 /** The warnings that no incident accounts for. */
 export function otherMessageLines(
@@ -24,10 +27,19 @@ export function otherMessageLines(
     const when = lastMs > NO_TIME ? `, ${count > 1 ? "last " : ""}at ${timeWithin(whole, lastMs)}` : "";
     return `${level}${count > 1 ? ` x${count}` : ""}${where}${when}: "${withoutProtobuf(message)}"${meaning ? ` ${meaning}` : ""}`;
   });
+  const noisy = uniqBy(
+    routine.filter(({ count, meaning }) => count >= NOISY_COUNT && meaning),
+    ({ meaning }) => meaning,
+  );
   const count = sumBy(routine, (message) => message.count);
   return [
     ...firstOf(lines, limit),
     ...(count > 0 ? [`${plural(count, "routine warning")}, such as a healthy etcd logs; --json lists them.`] : []),
+    ...noisy
+      .slice(0, MAX_NOISY)
+      .map(
+        ({ message, meaning, count: times }) => `Harmless, ${times} times: "${withoutProtobuf(message)}" ${meaning}`,
+      ),
   ];
 }
 

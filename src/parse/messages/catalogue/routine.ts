@@ -6,28 +6,34 @@ export const routineCatalogue: readonly MessageRow[] = [
   ...rows(
     { isRoutine: true },
     {
-      "A flag is deprecated, and still works in this version.": [
-        "--* is deprecated",
-        "Flag `*` is deprecated",
-        "AllowedCN is deprecated*",
-        "AllowedHostname is deprecated*",
-        "V2 discovery is deprecated!",
-        "Setting deprecated feature gate *",
-        "Setting GA feature gate *",
-        "Overriding default of * feature gate",
-        "[WARNING] Deprecated *",
+      "A flag is deprecated, and still works in this version. Use the flag that the line names in its place, before an upgrade drops it.":
+        [
+          "--* is deprecated",
+          "Flag `*` is deprecated",
+          "AllowedCN is deprecated*",
+          "AllowedHostname is deprecated*",
+          "V2 discovery is deprecated!",
+          "Setting deprecated feature gate *",
+          "Setting GA feature gate *",
+          "Overriding default of * feature gate",
+          "[WARNING] Deprecated *",
+        ],
+      "A flag of an older version was given, and is ignored. Take it off to silence this.": [
+        "flag is no longer supported - ignoring",
       ],
-      "A flag of an older version was given, and is ignored.": ["flag is no longer supported - ignoring"],
-      "An ETCD_ variable in the environment is not one of etcd's settings, and is ignored.": [
-        "unrecognized environment variable*",
-        "found invalid environment variable*",
-        "cannot set special environment variable",
+      "An ETCD_ variable in the environment is not one of etcd's settings, and is ignored. Kubernetes adds such variables for a Service named etcd, unless the pod has enableServiceLinks: false.":
+        [
+          "unrecognized environment variable*",
+          "found invalid environment variable*",
+          "cannot set special environment variable",
+        ],
+      "HTTP and gRPC share the client port, as they do by default. --listen-client-http-urls gives HTTP a port of its own, which silences this.":
+        ["Running http and grpc server on single port*"],
+      "The default kind of auth token is in use. It matters only if auth is turned on. JWT tokens, set with --auth-token, silence this.":
+        ["simple token is not cryptographically signed"],
+      "A folder of etcd's can be read by other users; mode 0700 is advised. chmod 700 on that folder silences this.": [
+        "check file permission*",
       ],
-      "HTTP and gRPC share the client port, as they do by default.": ["Running http and grpc server on single port*"],
-      "The default kind of auth token is in use. It matters only if auth is turned on.": [
-        "simple token is not cryptographically signed",
-      ],
-      "A folder of etcd's can be read by other users; mode 0700 is advised.": ["check file permission*"],
       "A setting was left at its default.": [
         "'data-dir' was empty; using default",
         "no data-dir provided*",
@@ -62,7 +68,7 @@ export const routineCatalogue: readonly MessageRow[] = [
         "running etcd on unsupported architecture*",
       ],
       "This member has data from an earlier start.": ["the server is already initialized as member before*"],
-      "A file that is not etcd's lies in its data folder, and is ignored.": [
+      "A file that is not etcd's lies in its data folder, and is ignored. Move it out to silence this.": [
         "found invalid file under data directory",
         "found invalid file/dir *",
         "ignored file in WAL directory",
@@ -73,19 +79,21 @@ export const routineCatalogue: readonly MessageRow[] = [
       "The database has yet to record how far it has applied, as in a new or restored cluster.": [
         "consistent index was never saved*",
       ],
-      "The database does not record its version yet, as before the first snapshot after a start or upgrade.": [
-        "Failed to detect schema version",
-        "Failed to detect storage schema version*",
-        "failed to update storage version",
-      ],
-      "A client went away in the middle of a watch or a lease keep-alive.": [
-        "failed to receive watch request from gRPC stream*",
-        "failed to send watch response to gRPC stream*",
-        "failed to send watch control response to gRPC stream*",
-        "failed to send pending watch response to gRPC stream",
-        "failed to receive lease keepalive request from gRPC stream*",
-        "failed to send lease keepalive response to gRPC stream*",
-      ],
+      "The database does not record its version yet, as before the first snapshot after a start or upgrade. It stops with that snapshot; before 3.6.5, a known fault makes it repeat.":
+        [
+          "Failed to detect schema version",
+          "Failed to detect storage schema version*",
+          "failed to update storage version",
+        ],
+      "A client went away in the middle of a watch or a lease keep-alive. Nothing is lost. Only that client can silence it, by closing its streams before it exits.":
+        [
+          "failed to receive watch request from gRPC stream*",
+          "failed to send watch response to gRPC stream*",
+          "failed to send watch control response to gRPC stream*",
+          "failed to send pending watch response to gRPC stream",
+          "failed to receive lease keepalive request from gRPC stream*",
+          "failed to send lease keepalive response to gRPC stream*",
+        ],
       "gRPC noted that a client's connection closed.": ["grpc: *", "transport: *", "[core] *", "[transport] *"],
       "A connection to a peer was closed or replaced, as it is when either side restarts.": [
         "closed TCP streaming connection with remote peer",
@@ -98,7 +106,8 @@ export const routineCatalogue: readonly MessageRow[] = [
         "failed to close remote peer connection",
         "failed to close connection",
       ],
-      "An old WAL file is still in use, and will be deleted later.": ["failed to lock file"],
+      "An old WAL file is still in use, and will be deleted later. It stops after the next raft snapshot, which a lower --snapshot-count brings sooner.":
+        ["failed to lock file"],
       "A connection to a peer was made. 3.4 logs it as a warning.": [
         "established TCP streaming connection with remote peer",
         "started stream writer with remote peer",
