@@ -9,10 +9,19 @@ import { HOST } from "./remedies/host.ts";
 import { MEMBERSHIP } from "./remedies/membership.ts";
 import { SLOWNESS } from "./remedies/slowness.ts";
 import { STORAGE } from "./remedies/storage.ts";
+import { TLS } from "./remedies/tls.ts";
 import { TRUST } from "./remedies/trust.ts";
 import type { NextStep } from "./steps.ts";
 
-const ADVISERS: Advisers<Remedy> = { ...AVAILABILITY, ...MEMBERSHIP, ...TRUST, ...STORAGE, ...SLOWNESS, ...HOST };
+const ADVISERS: Advisers<Remedy> = {
+  ...AVAILABILITY,
+  ...MEMBERSHIP,
+  ...TRUST,
+  ...TLS,
+  ...STORAGE,
+  ...SLOWNESS,
+  ...HOST,
+};
 
 /** A host with no shell gets its own way to look, or no command. What a command needs is said once. */
 function fitted(steps: readonly NextStep[], { withoutShell }: Deployment): NextStep[] {

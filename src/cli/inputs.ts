@@ -2,6 +2,8 @@ import { createReadStream, fstatSync, openSync, statSync } from "node:fs";
 import { Readable } from "node:stream";
 import type { DataPlan } from "../playback/live/data-watch.ts";
 import type { Recording } from "../playback/recording/read.ts";
+import { certificatesTarget } from "../probes/certificates/index.ts";
+import { localPemReader, remotePemReader } from "../probes/certificates/pem-files.ts";
 import { metricsTarget } from "../probes/etcd-metrics.ts";
 import { localHostFiles, remoteHostFiles } from "../probes/host/files.ts";
 import { FoundEndpoints } from "../probes/host/metrics-port.ts";
@@ -76,12 +78,20 @@ function pipeAt(path: string): Pipe | null {
   return stats.isCharacterDevice() ? { name: path, input: createReadStream(path) } : null;
 }
 
-/** `follows`: the command goes on reading, as opposed to reading what is there now. */
-export async function openInputs(args: readonly string[], options: Options, follows = false): Promise<Inputs> {
+/**
+ * `follows`: the command goes on reading, as opposed to reading what is there now.
+ * `takesStdin`: with no source, a pipe on standard input is one.
+ */
+export async function openInputs(
+  args: readonly string[],
+  options: Options,
+  follows = false,
+  takesStdin = true,
+): Promise<Inputs> {
   if (args.includes("")) throw new InputError("a SOURCE is an empty string; is a shell variable unset?");
   const isRemote = options.ssh.length > 0;
   const readsStdin =
-    args.length === 0 && !isRemote && (options.podLogs ?? options.unit) === undefined && isStdinPiped();
+    takesStdin && args.length === 0 && !isRemote && (options.podLogs ?? options.unit) === undefined && isStdinPiped();
   const given = [...new Set(readsStdin ? ["-"] : args)];
   const { unit } = options;
   const looksForLog = given.length === 0 && (options.podLogs ?? unit) === undefined;
@@ -162,6 +172,9 @@ export async function openInputs(args: readonly string[], options: Options, foll
       return [
         ...metricsUrls.map((url) => metricsTarget(url, shell, { found, orLogged: options.metrics === true })),
         ...(samplesHost ? [hostTarget(hostFiles, hostSettings, metricsUrls.includes(null) ? found : undefined)] : []),
+        ...(samplesHost
+          ? [certificatesTarget(hostFiles, shell ? remotePemReader(shell) : localPemReader(), hostSettings)]
+          : []),
       ];
     }),
     data:

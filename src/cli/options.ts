@@ -36,6 +36,9 @@ function parsed<Value>(expected: string, read: (text: string) => Value | null) {
 }
 
 const time = z.optional(z.string());
+const duration = z.optional(
+  parsed("a duration of up to 24 days, such as 30s", (text) => (spanMs(text) < 2 ** 31 && spanMs(text)) || null),
+);
 const flag = z._default(z.boolean(), false);
 
 const schema = z.object({
@@ -47,9 +50,8 @@ const schema = z.object({
   unit: z.optional(parsed("a systemd unit's name", (text) => (/^\w[\w@.:\\-]{0,200}$/.test(text) ? text : null))),
   hostStats: z.optional(z.boolean()),
   data: z.optional(z.boolean()),
-  for: z.optional(
-    parsed("a duration of up to 24 days, such as 30s", (text) => (spanMs(text) < 2 ** 31 && spanMs(text)) || null),
-  ),
+  for: duration,
+  wait: duration,
   recordSize: z.optional(parsed("a size of 1MB or more, such as 500MB", sizeBytes)),
   onIncident: z.optional(parsed("a shell command", (text) => text.trim() || null)),
   record: z.optional(parsed("a file name", (text) => (text === "" || text === "-" ? null : text))),

@@ -2,7 +2,7 @@ import { Command, Option } from "commander";
 import { version } from "../../package.json";
 import { printable } from "../text/safe.ts";
 
-export type CommandName = "watch" | "replay" | "report" | "demo";
+export type CommandName = "watch" | "replay" | "report" | "check" | "demo";
 export type Action = (name: CommandName, args: readonly string[], options: unknown) => Promise<void>;
 
 function repeatable(flags: string, description: string): Option {
@@ -12,7 +12,7 @@ function repeatable(flags: string, description: string): Option {
   ]);
 }
 
-const liveOptions = (): Option[] => [
+const clusterOptions = (): Option[] => [
   new Option("--pod-logs <DIR>", "where kubelet keeps pod logs (default: /var/log/pods)"),
   new Option("--unit <NAME>", "read this systemd unit's journal, such as k3s or etcd"),
   repeatable("--ssh <HOST>", "read [user@]host over ssh; repeatable"),
@@ -22,6 +22,9 @@ const liveOptions = (): Option[] => [
   repeatable("--metrics-url <URL>", "poll this metrics endpoint instead; repeatable"),
   new Option("--host-stats", "sample the host that etcd runs on (the default when following with no SOURCE)"),
   new Option("--no-host-stats", "do not sample the host"),
+];
+const liveOptions = (): Option[] => [
+  ...clusterOptions(),
   new Option("--data", "read etcd's data folder, for who writes and what is stored (the default as for --host-stats)"),
   new Option("--no-data", "do not read the data folder"),
   new Option("--for <DURATION>", "follow and sample for that long, then print the report"),
@@ -91,6 +94,16 @@ const COMMANDS: readonly {
     ],
   },
   {
+    name: "check",
+    description: "is etcd all right now, and may the next member be restarted? exits 0 or 1",
+    options: () => [
+      new Option("--wait <DURATION>", "keep measuring for up to this long, until it passes"),
+      ...clusterOptions(),
+      ...commonOptions("print the checks as JSON").filter(({ long }) => long !== "--lease-deadline"),
+    ],
+    examples: ["etcdscope check --sudo --ssh cp1 --ssh cp2 --ssh cp3 --wait 5m"],
+  },
+  {
     name: "demo",
     description: "replay a recording, of dd flooding a real etcd's disk, that ships with etcdscope",
     options: () => [speedOption(5), ...commonOptions(JSON_LINES)],
@@ -124,7 +137,7 @@ export function buildProgram(action: Action): Command {
       "after",
       `\nA SOURCE is ${SOURCE_HELP}.\nEach command lists its options: etcdscope watch --help\n${examplesHelp(COMMANDS.flatMap(({ examples }) => examples))}`,
     )
-    .addHelpText("after", "\nExit codes: 0 done, 1 --fail-on was met, 2 bad usage or input.");
+    .addHelpText("after", "\nExit codes: 0 done, 1 --fail-on was met or check did not pass, 2 bad usage or input.");
   for (const { name, description, options, examples } of COMMANDS) {
     const command = program
       .command(name, { isDefault: name === "watch" })

@@ -2,7 +2,7 @@ import type { SshShell } from "../sources/ssh/shell.ts";
 import { formatBytes, formatDuration, formatSpan, plural } from "../text/format.ts";
 import { redact } from "../text/redact.ts";
 import { type FoundEndpoints, loopbackMetricsUrl, USUAL_METRICS_URL } from "./host/metrics-port.ts";
-import { fetchHere, fetchThere } from "./metrics/fetch.ts";
+import { type FetchOptions, fetchHere, fetchThere } from "./metrics/fetch.ts";
 import { condenseMetrics, parseMetrics, type Scrape } from "./metrics/prometheus-text.ts";
 import { type Latency, type MetricsSample, sampleBetween } from "./metrics/sample.ts";
 import type { Answer, LoggedMember, Probe, Target } from "./types.ts";
@@ -69,7 +69,9 @@ export interface OnLoopback {
 export function metricsTarget(url: string | null, shell: SshShell | null, onLoopback?: OnLoopback): Target<"metrics"> {
   const host = shell?.destination ?? null;
   const scrape = async (from: string, signal: AbortSignal): Promise<Answer> => {
-    const reply = await (shell ? fetchThere(shell, from) : fetchHere(from, signal));
+    const fetchFrom = (address: string, options?: FetchOptions) =>
+      shell ? fetchThere(shell, address, options) : fetchHere(address, signal, options);
+    const reply = await fetchFrom(from);
     return {
       stream: {
         key: redact(host ? `${from} on ${host}` : from),
@@ -78,6 +80,10 @@ export function metricsTarget(url: string | null, shell: SshShell | null, onLoop
         host,
       },
       reply: "text" in reply ? { text: condenseMetrics(reply.text) } : reply,
+      endpoint:
+        "text" in reply
+          ? { wholeText: reply.text, askHealth: () => fetchFrom(new URL("health", from).href, { keepsErrors: true }) }
+          : undefined,
     };
   };
   const urlsFor = (members: readonly LoggedMember[]): string[] => {

@@ -1,9 +1,10 @@
 import type { StreamRef } from "../sources/source.ts";
+import { certificates } from "./certificates/index.ts";
 import { etcdMetrics } from "./etcd-metrics.ts";
 import { hostStats } from "./host-stats.ts";
 import type { Reply } from "./types.ts";
 
-export const PROBES = { metrics: etcdMetrics, host: hostStats };
+export const PROBES = { metrics: etcdMetrics, host: hostStats, certificates };
 
 export type ProbeId = keyof typeof PROBES;
 /** The data folder's replies are counts that add up, and make no series of samples. */

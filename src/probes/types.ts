@@ -43,8 +43,8 @@ export interface Answer {
   readonly reply: Reply;
   /** The time on the host that was read, if the probe knows it. */
   readonly hostMs?: number;
-  /** For a metrics endpoint: asks for the /health beside it. */
-  askHealth?(): Promise<Reply>;
+  /** What a closer look at a metrics endpoint needs: the reply before it was condensed, and the /health beside it. */
+  readonly endpoint?: { readonly wholeText: string; askHealth(): Promise<Reply> };
 }
 
 /** One probe, aimed at one host or endpoint. */

@@ -158,6 +158,38 @@ test.each([
   expect(incidents.map(({ cause, reason }) => `${cause} ${reason}`)).toEqual(expected ? [expected] : []);
 });
 
+test.for([
+  [
+    "tls: failed to verify certificate: x509: certificate signed by unknown authority",
+    "wrong-ca",
+    /^Set the apiserver's --etcd-cafile/,
+  ],
+  ["x509: certificate is valid for 10.0.0.1, not 127.0.0.1", "wrong-name", /^Have the apiserver's --etcd-servers/],
+  ["remote error: tls: bad certificate", null, /^etcd refused the apiserver's --etcd-certfile/],
+])("the apiserver's end of a failed handshake is quoted, and decides the step: %s", async ([error, reason, step]) => {
+  const refusals = [10, 12, 14].map((second) =>
+    line({ second, level: "warn", msg: "rejected connection", error: "remote error: tls: bad certificate" }),
+  );
+  const incidentsWith = async (...later) =>
+    (
+      await readNamed({
+        "etcd.log": logOf(SERVING, refusals),
+        "kube-apiserver.log": logOf(dials([10, 12, 14], error), later),
+      })
+    ).incidents;
+  const [failing] = await incidentsWith();
+  expect(failing).toMatchObject({
+    cause: "tls",
+    reason,
+    ongoing: true,
+    summary: expect.stringContaining(error.replace(/^tls: .*?: /, "")),
+  });
+  expect(failing.nextSteps[0]).toMatch(step);
+  expect(await incidentsWith(klog({ second: 30, text: "Serving securely on [::]:6443" }))).toMatchObject([
+    { ongoing: false, effects: expect.arrayContaining(["kube-apiserver has been connected again since 10:00:30."]) },
+  ]);
+});
+
 test("an exit belongs to the failed dials before it, and a killed etcd may reset a connection first", async () => {
   const apiserver = [
     dials([10, 12, 14], "connect: connection refused", "127.0.0.1:2378"),

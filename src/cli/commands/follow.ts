@@ -9,9 +9,10 @@ import { rangeEndingAt } from "../time-range.ts";
 export async function prepareToFollow(
   args: readonly string[],
   options: Options,
+  { takesStdin = true } = {},
 ): Promise<{ name: string; plan: LivePlan }> {
   const range = rangeEndingAt(options, Date.now());
-  const inputs = await openInputs(args, options, true);
+  const inputs = await openInputs(args, options, true, takesStdin);
   if (inputs.recordings.length > 0)
     throw new InputError(
       "a recording cannot be followed; open it with: etcdscope replay FILE, or etcdscope report FILE",

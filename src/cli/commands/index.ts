@@ -6,7 +6,9 @@ import { replay } from "./replay.ts";
 import { report } from "./report.ts";
 import { watch } from "./watch.ts";
 
-const COMMANDS = { watch, replay, report, demo } satisfies Record<CommandName, unknown>;
+const check: typeof report = async (args, options) => (await import("./check.ts")).check(args, options);
+
+const COMMANDS = { watch, replay, report, check, demo } satisfies Record<CommandName, unknown>;
 
 /** Resolves with the exit code. */
 export async function runCommand(name: CommandName, args: readonly string[], rawOptions: unknown): Promise<number> {

@@ -5,23 +5,13 @@ import { hurtClients } from "../causes/slowness/stall.ts";
 import type { Cluster } from "../cluster.ts";
 import { impactOf, type SettledPeriod } from "../impact.ts";
 import { type Finding, raiseSeverity } from "../types.ts";
+import { withHandshakes } from "./handshakes.ts";
 import { findingsOnlyIn, isMisdialled } from "./own-findings.ts";
 import { ownerOf } from "./owners.ts";
 import { keptLeases, symptomSentences, symptomsOf } from "./symptoms.ts";
 
 /** kubelet rotates each log by its own size, so another program's may reach back far beyond etcd's. */
 const BEFORE_LOG_MS = MINUTE_MS;
-
-/** etcd sees only handshakes that fail. The apiserver's log says whether they keep it down, and when it got in. */
-function withHandshakes(found: Finding, bursts: readonly ComponentBurst[]): Finding {
-  const dials = bursts.filter(({ symptom }) => symptom === "cannot-reach-etcd");
-  if (found.cause !== "tls" || dials.length === 0) return found;
-  const lastMs = Math.max(found.endMs, ...dials.map((dial) => dial.lastMs));
-  const waiting = dials.filter(({ log }) => !log.steps.some(({ step, atMs }) => step === "serving" && atMs > lastMs));
-  if (waiting.length === 0) return { ...found, ongoing: false };
-  const isDown = waiting.some(({ log }) => log.steps.at(-1)?.step === "started");
-  return found.ongoing && isDown ? { ...found, severity: "critical" } : found;
-}
 
 function told(found: Finding, bursts: readonly ComponentBurst[], logs: readonly ComponentLog[]): Finding {
   const kubernetes = symptomsOf(bursts.toSorted((a, b) => a.firstMs - b.firstMs));

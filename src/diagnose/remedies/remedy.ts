@@ -7,6 +7,7 @@ import type { MemberSpan } from "../../cluster/condition.ts";
 import type { Culprit, Subject } from "../members/parties.ts";
 import type { FailureReason } from "./failure-reasons.ts";
 import type { Filling } from "./filling.ts";
+import type { TlsRemedy } from "./tls.ts";
 
 type For<Name extends string, Facts = unknown> = Readonly<{ for: Name } & Facts>;
 type About<Name extends string, Facts = unknown> = For<Name, { subject: Subject } & Facts>;
@@ -45,17 +46,12 @@ export type MembershipRemedy =
   | About<"forced-cluster", { isFlagStillOn: boolean }>
   | For<"cluster-id-mismatch">;
 
-export type TlsReason = "expired" | "wrong-ca" | "wrong-name" | "not-allowed" | "plain-http" | "no-certificate";
-
 export type TrustRemedy =
   /** `host` and `port` are what the apiserver dials, and `listenUrls` where etcd listens. */
   | For<
       "apiserver-connection",
       { subject: Subject | null; reason: string; host: string; port: string; listenUrls: string }
     >
-  /** `source` is the address that the refused connections came from. */
-  | About<"client-tls", { reason: TlsReason | null; isOwnRefused: boolean; source: string | null }>
-  | For<"peer-tls", { peer: Subject | null; observer: Subject; reason: TlsReason | null; source: string | null }>
   | For<"wrong-password">
   | For<"token-rejected">
   | For<"login-storm">
@@ -121,6 +117,7 @@ export type HostRemedy =
       { looks: "unanswering" | "metrics-blocked" | "busy" | "paused" | "short-of-cpu" | "disk-or-cpu" }
     >;
 
-export type Remedy = AvailabilityRemedy | MembershipRemedy | TrustRemedy | StorageRemedy | SlownessRemedy | HostRemedy;
+export type Remedy =
+  AvailabilityRemedy | MembershipRemedy | TrustRemedy | TlsRemedy | StorageRemedy | SlownessRemedy | HostRemedy;
 
 export type RemedyFor<Name extends Remedy["for"]> = Extract<Remedy, { readonly for: Name }>;

@@ -96,6 +96,7 @@ export class LiveSession extends Session {
     // The history says which process and port to look for.
     const loaded = new Promise<void>((resolve) => {
       this.hasLoaded = resolve;
+      if (sources.length === 0) resolve();
     });
     const polling = loaded.then(() =>
       Promise.all([

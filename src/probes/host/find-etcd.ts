@@ -39,7 +39,10 @@ function flagOf(args: readonly string[], name: string): string | null {
 }
 
 /** Null for `etcd grpc-proxy`, `k3s kubectl` and the like. The environment may hold secrets, and is never read. */
-export async function identify(files: HostFiles, { pid, stat }: HostProcess): Promise<EtcdProcess | null> {
+export async function identify(
+  files: HostFiles,
+  { pid, stat }: Pick<HostProcess, "pid" | "stat">,
+): Promise<EtcdProcess | null> {
   const [cmdline, cgroups = null] = await files.read([`/proc/${pid}/cmdline`, `/proc/${pid}/cgroup`]);
   // BusyBox's grep ends a line at each NUL.
   const args = cmdline?.split(/[\0\n]/) ?? [];

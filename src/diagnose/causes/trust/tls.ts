@@ -1,44 +1,15 @@
+import { PROBER_MS } from "../../../cluster/margins.ts";
 import { listInWords, MINUTE_MS, plural, SECOND_MS } from "../../../text/format.ts";
+import { isAlert, tlsReasonOf } from "../../certificates/errors.ts";
+import { withCertificates } from "../../certificates/findings.ts";
 import { subjectOf } from "../../cluster.ts";
 import { hostAndPort, peerUrlOf } from "../../members/addresses.ts";
-import type { TlsReason } from "../../remedies/remedy.ts";
 import { defineCause } from "../define.ts";
 import type { Account, Occurrence } from "../when-logged.ts";
 import { observersOf, oddOneOut, whenLogged } from "../when-logged.ts";
 
 /** A peer that fails is reported every 5 s, and dials far more often. */
 const PEER_QUIET_MS = 12 * SECOND_MS;
-
-/** The first whose pattern is in the error applies. */
-const REASONS = [
-  { reason: null, pattern: /remote error/, meaning: "the other side refused etcd's certificate" },
-  { reason: "expired", pattern: /expired/, meaning: "a certificate has expired or is not yet valid" },
-  {
-    reason: "wrong-ca",
-    pattern: /unknown authority/,
-    meaning: "the other side's certificate is from a CA that etcd does not trust",
-  },
-  {
-    reason: "wrong-name",
-    pattern: /does not match any of|is valid for|not valid for any names|any IP SANs/,
-    meaning: "a certificate does not name the address that it is used from",
-  },
-  {
-    reason: "not-allowed",
-    pattern: /authentication failed|revoked|incompatible key usage/,
-    meaning: "a certificate is not among those allowed, or not allowed for this use",
-  },
-  {
-    reason: "plain-http",
-    pattern: /does not look like a TLS handshake|oversized record|HTTP response to HTTPS/,
-    meaning: "one side spoke plain HTTP to the other's TLS",
-  },
-  { reason: "no-certificate", pattern: /provide a certificate/, meaning: "a client sent no certificate" },
-] as const;
-
-function reasonOf(error: string): { readonly reason: TlsReason | null; readonly meaning: string } {
-  return REASONS.find(({ pattern }) => pattern.test(error)) ?? { reason: null, meaning: "the handshake was refused" };
-}
 
 /** Where the refused connections came from, if the lines say. */
 function sourceOf({ logged }: Occurrence): string | undefined {
@@ -56,12 +27,14 @@ function isOwnGateway({ member, signal, count }: Occurrence): boolean {
 
 /** Older versions do not say which port refused. Peers that fail each other's certificates explain it, and say why. */
 function isFromPeers({ member, signal }: Occurrence): boolean {
+  const isOnClientPort = signal.lines.some(({ text }) => text.includes("on client endpoint"));
   return (
-    signal.detail.includes("remote error") &&
+    !isOnClientPort &&
+    isAlert(signal.detail) &&
     member.streams.some(({ signals }) =>
       signals.some(
         ({ id, startMs, lastMs }) =>
-          id === "peer-tls" && startMs <= signal.startMs + PEER_QUIET_MS && lastMs >= signal.lastMs - PEER_QUIET_MS,
+          id === "peer-tls" && startMs <= signal.startMs + PROBER_MS && lastMs >= signal.lastMs - PROBER_MS,
       ),
     )
   );
@@ -70,7 +43,7 @@ function isFromPeers({ member, signal }: Occurrence): boolean {
 function clientTls(found: Occurrence): Account | null {
   if (isOwnGateway(found) || isFromPeers(found)) return null;
   const { member, signal, count } = found;
-  const { reason, meaning } = reasonOf(signal.detail);
+  const { reason, meaning } = tlsReasonOf(signal.detail);
   const source = sourceOf(found);
   return {
     subject: subjectOf(member),
@@ -80,7 +53,7 @@ function clientTls(found: Occurrence): Account | null {
       for: "client-tls",
       subject: subjectOf(member),
       reason,
-      isOwnRefused: signal.detail.includes("remote error"),
+      isOwnRefused: isAlert(signal.detail),
       source: source ?? null,
     },
     // A misconfigured client keeps trying. One or two are somebody's curl.
@@ -93,8 +66,8 @@ function peerTls(found: Occurrence): Account {
   const odd = oddOneOut(found, 1);
   const others = observersOf(logged.filter((seen) => seen.member !== odd?.member));
   // The side that refuses a certificate is the one that logs why.
-  const { detail } = (logged.find(({ signal }) => !signal.detail.includes("remote error")) ?? found).signal;
-  const { reason, meaning } = reasonOf(detail);
+  const { detail } = (logged.find(({ signal }) => !isAlert(signal.detail)) ?? found).signal;
+  const { reason, meaning } = tlsReasonOf(detail);
   const peerUrl = odd && peerUrlOf(cluster, odd);
   const address = odd ? (peerUrl ? hostAndPort(peerUrl)[0] : undefined) : sourceOf(found);
   return {
@@ -112,11 +85,12 @@ export const tls = defineCause({
   id: "tls",
   title: "TLS",
   isNeverCleared: true,
-  detect: (cluster) => [
-    // gRPC clients back off for up to two minutes between attempts.
-    ...whenLogged("tls", { severity: "warning", overAfterMs: 2 * MINUTE_MS, isPerMember: true, explain: clientTls })(
-      cluster,
-    ),
-    ...whenLogged("peer-tls", { severity: "warning", overAfterMs: PEER_QUIET_MS, explain: peerTls })(cluster),
-  ],
+  detect: (cluster) =>
+    withCertificates(cluster, [
+      // gRPC clients back off for up to two minutes between attempts.
+      ...whenLogged("tls", { severity: "warning", overAfterMs: 2 * MINUTE_MS, isPerMember: true, explain: clientTls })(
+        cluster,
+      ),
+      ...whenLogged("peer-tls", { severity: "warning", overAfterMs: PEER_QUIET_MS, explain: peerTls })(cluster),
+    ]),
 });

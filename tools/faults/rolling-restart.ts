@@ -1,0 +1,64 @@
+/**
+ * Restarts each member of a real cluster under writes, gated by `etcdscope check --wait` and by nothing else. The first comes
+ * back over a link that is too slow to catch up. It must run in a network namespace of its own, and prints what it saw as JSON.
+ */
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Lab } from "./lab.ts";
+
+const LOAD_EVERY_MS = 200;
+const LOAD_BYTES = 12_000;
+const SLOW_FOR_MS = 12_000;
+
+const [etcd = "", folder = "", evidence = "metrics"] = process.argv.slice(2);
+const lab = await Lab.start(etcd, 3, folder);
+
+async function gate(): Promise<{ readonly code: number; readonly atMs: number; readonly printed: string }> {
+  const urls = lab.members.map(({ metricsUrl }) => `--metrics-url=${metricsUrl}`);
+  const logs = evidence === "logs" ? lab.members.map(({ logFile }) => logFile) : [];
+  const child = spawn(
+    process.execPath,
+    [join(import.meta.dirname, "../../bin/etcdscope.js"), "check", "--wait=2m", ...urls, ...logs],
+    {
+      stdio: ["ignore", "pipe", "inherit"],
+    },
+  );
+  let printed = "";
+  child.stdout.on("data", (chunk) => {
+    printed += chunk;
+  });
+  const [code] = await once(child, "close");
+  return { code, atMs: Date.now(), printed };
+}
+
+const acknowledgedMs = [Date.now()];
+const load = setInterval(() => {
+  // A client moves on to another member when one fails. Each is tried here, but only the first writes much.
+  for (const [index, member] of lab.members.toReversed().entries())
+    void member
+      .write(member.name, index === 0 ? LOAD_BYTES : 1, 2000)
+      .then((ok) => ok && acknowledgedMs.push(Date.now()));
+}, LOAD_EVERY_MS);
+
+const gates = [await gate()];
+let mendedMs = 0;
+let mending = Promise.resolve();
+for (const member of lab.members.keys()) {
+  if (member === 0) {
+    await lab.apply({ member, to: "stopped" });
+    await sleep(2000);
+    await lab.apply({ member, to: "slow" });
+    mending = sleep(SLOW_FOR_MS).then(async () => {
+      mendedMs = Date.now();
+      await lab.apply({ member, to: "well" });
+    });
+  } else await lab.apply({ member, to: "restart" });
+  gates.push(await gate());
+}
+await mending;
+clearInterval(load);
+const longestGapMs = Math.max(...acknowledgedMs.map((atMs, index) => (acknowledgedMs[index + 1] ?? Date.now()) - atMs));
+await lab.close();
+console.log(JSON.stringify({ gates, mendedMs, longestGapMs }));
