@@ -58,6 +58,10 @@ export function isFromFailedStart(member: Member, signal: Signal): boolean {
   return signal.hashCheck !== null && !signal.wasRaised && isFromStart(member, signal);
 }
 
+function isOnlyEnd({ count, wasRaised }: Signal): boolean {
+  return count === 0 && !wasRaised;
+}
+
 function sampled<Sample>(
   by: Sighting["by"],
   member: Member,
@@ -159,7 +163,7 @@ function alarmsOfType(type: AlarmType, members: readonly Member[], logs: readonl
   };
   const refusals = type === "NOSPACE" ? burstsOf(logs).filter(({ reason }) => reason === "no-space") : [];
   const sightings = [
-    ...logged.filter(({ member, signal }) => !isFromStart(member, signal)).map(sightingOf),
+    ...logged.filter(({ member, signal }) => !isFromStart(member, signal) && !isOnlyEnd(signal)).map(sightingOf),
     ...members.flatMap((member) => [...measuredSightings(member, type), ...storedSightings(member, type)]),
     ...refusals.map(({ firstMs: startMs, lastMs: endMs, line }): Sighting => {
       return { by: "kubernetes", member: null, signal: null, startMs, endMs, evidence: [line], isCurrent: false };
@@ -172,11 +176,14 @@ function alarmsOfType(type: AlarmType, members: readonly Member[], logs: readonl
   };
   const lasting = (sighting: Sighting): Interval => ({ startMs: sighting.startMs, endMs: goneMs(sighting) });
   // A member that is starting goes through alarms that came and went before. They are news only if nothing else tells of them.
+  const wasLeftStanding = (member: Member, { lastMs }: Signal): boolean =>
+    signalsOf(member, type).findLast((own) => own.lastMs - lastMs < MINUTE_MS && isFromStart(member, own))
+      ?.isCleared === false;
   const replayed = logged
-    .filter(({ member, signal }) => isFromStart(member, signal) && !isFromFailedStart(member, signal))
-    .filter(
-      ({ member, signal }) =>
-        signalsOf(member, type).findLast((own) => own.lastMs - signal.lastMs < MINUTE_MS)?.isCleared === false,
+    .filter(({ member, signal }) =>
+      isFromStart(member, signal)
+        ? !isFromFailedStart(member, signal) && wasLeftStanding(member, signal)
+        : isOnlyEnd(signal),
     )
     .filter(({ signal }) => !sightings.some(({ startMs }) => startMs < signal.startMs))
     .map(sightingOf);

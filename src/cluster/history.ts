@@ -1,6 +1,6 @@
 /** One account of a cluster: how each member was, and whether they had a quorum. It is a pure function of the state. */
 
-import { uniq } from "es-toolkit";
+import { uniq, uniqBy } from "es-toolkit";
 import type { Gap } from "../store/gaps.ts";
 import type { Configuration } from "../store/raft/raft.ts";
 import { componentLogsOf } from "../store/selectors/kubernetes.ts";
@@ -16,7 +16,7 @@ import { NO_VIEWS, type PeerViews, peerViewsOf, vouchedFor } from "./evidence/pe
 import { withConnections, withDeaths, withLostContact, withUnseenDeaths } from "./evidence/seen-by-peers.ts";
 import { upheavalsOf, withSilences } from "./evidence/silence.ts";
 import { isMoreThanElection, type QuorumSpan, quorumHistory } from "./quorum.ts";
-import { episodesOf, FOREVER, overlay, spanAt, spansIn, upTo } from "./spans.ts";
+import { episodesOf, FOREVER, joinSpans, overlay, spanAt, spansIn, upTo } from "./spans.ts";
 
 /** A member, whether or not its own log was read. */
 export interface MemberHistory {
@@ -166,4 +166,13 @@ export function historyOfMember({ members }: History, who: Member | string | nul
 /** The member that led at a time, as far as any member that had a leader then can tell. */
 export function leaderAt({ quorum }: History, atMs: number): string | null {
   return spanAt(quorum, atMs).leader;
+}
+
+/** One history up to a time, and another from then on. */
+export function joinHistories(past: History, recent: History, atMs: number): History {
+  const members = uniqBy([...recent.members, ...past.members], ({ id, member }) => member?.key ?? id).map((one) => {
+    const before = historyOfMember(past, one.member ?? one.id);
+    return before && before !== one ? { ...one, spans: joinSpans(before.spans, one.spans, atMs) } : one;
+  });
+  return { ...recent, members, quorum: joinSpans(past.quorum, recent.quorum, atMs) };
 }

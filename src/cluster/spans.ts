@@ -115,7 +115,10 @@ export function indexByTime<Item>(
   intervalOf: (item: Item) => Interval,
 ): (interval: Interval) => Item[] {
   const sorted = items
-    .map((item, place) => ({ ...intervalOf(item), item, place }))
+    .map((item, place) => {
+      const { startMs, endMs } = intervalOf(item);
+      return { startMs, endMs, item, place };
+    })
     .sort((a, b) => a.startMs - b.startMs);
   let latestMs = Number.NEGATIVE_INFINITY;
   const latestEndsMs = sorted.map(({ endMs }) => {
@@ -134,4 +137,11 @@ export function indexByTime<Item>(
 export function upTo<Span extends Interval>(history: readonly Span[], nowMs: number): Span[] {
   const past = history.slice(0, Math.max(1, countUpTo(history, nowMs, startOf)));
   return past.with(-1, { ...(past.at(-1) as Span), endMs: FOREVER });
+}
+
+/** One history up to a time, and another from then on. */
+export function joinSpans<Span extends Interval>(past: readonly Span[], recent: readonly Span[], atMs: number): Span[] {
+  const [before, from] = [past, recent].map((history) => Math.max(0, countUpTo(history, atMs, startOf) - 1));
+  const across = { ...spanAt(recent, atMs), startMs: spanAt(past, atMs).startMs };
+  return [...past.slice(0, before), across, ...recent.slice((from ?? 0) + 1)];
 }

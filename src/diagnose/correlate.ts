@@ -100,7 +100,8 @@ function foldInto(stall: Finding, outage: Finding): void {
   );
 }
 
-export function findingsOf(cluster: Cluster): Finding[] {
+/** From etcd's own logs and the probes. */
+export function ownFindingsOf(cluster: Cluster): Finding[] {
   const detected = CAUSES.flatMap(
     (cause) => cause.detect?.(cluster).map((draft) => findingOf(cluster, cause, draft)) ?? [],
   );
@@ -114,7 +115,11 @@ export function findingsOf(cluster: Cluster): Finding[] {
     if (stall) foldInto(stall, outage);
     else if (period) outages.push(outage);
   }
-  const known = withElections(cluster, [...outages, ...stalls]);
+  return withElections(cluster, [...outages, ...stalls]);
+}
+
+/** Adds the errors that nothing explains, and what Kubernetes' logs and the data folders show. Oldest first. */
+export function withOtherEvidence(cluster: Cluster, known: readonly Finding[]): Finding[] {
   const told = withKubernetes(cluster, [...known, ...unexplainedErrors(cluster, known)]);
   return withDataFolders(cluster, told).sort((a, b) => a.startMs - b.startMs);
 }

@@ -3,12 +3,12 @@ import { type History, historyOf, type MemberHistory } from "../cluster/history.
 import { clustersOf, type Member, membersOf, nowOf } from "../store/selectors/members.ts";
 import type { State } from "../store/state.ts";
 import { NO_TIME } from "../text/format.ts";
-import { clusterOf } from "./cluster.ts";
-import { findingsOf } from "./correlate.ts";
+import { withOtherEvidence } from "./correlate.ts";
 import type { Incident } from "./incidents.ts";
 import { harmOf, incidentsOf, urgency } from "./incidents.ts";
 import { endWithDepartures } from "./members/departures.ts";
-import { findingsOfUnnamed, isUnnamed } from "./members/unnamed-member.ts";
+import { isUnnamed, standInFor, withoutStandIn } from "./members/unnamed-member.ts";
+import { explain } from "./settled.ts";
 import type { Status } from "./status.ts";
 import { overallStatus, statusOf } from "./status.ts";
 import type { Finding } from "./types.ts";
@@ -35,20 +35,20 @@ export interface Diagnosis extends ClusterDiagnosis {
 
 /** A pure function of the state. */
 export function diagnose(state: State): Diagnosis {
-  const members = membersOf(state);
-  const nowMs = nowOf(state, members);
+  const read = membersOf(state);
+  const nowMs = nowOf(state, read);
   const sinceMs = state.range.sinceMs ?? NO_TIME;
-  const unnamed = members.length === 1 ? members.find(isUnnamed) : undefined;
-  const clusters = clustersOf(members).map((own): ClusterDiagnosis => {
+  const unnamed = read.length === 1 ? read.find(isUnnamed) : undefined;
+  const clusters = clustersOf(read).map((some): ClusterDiagnosis => {
     // Logs of different clusters may be from different years, and each is judged at its own end.
-    const ownNowMs = nowOf(state, own);
-    const cluster = clusterOf(state, own, ownNowMs);
-    const findings = (unnamed ? findingsOfUnnamed(state, unnamed, ownNowMs) : findingsOf(cluster)).filter(
-      ({ endMs, ongoing }) => ongoing || endMs >= sinceMs || endMs === NO_TIME,
-    );
-    endWithDepartures(findings, members);
+    const ownNowMs = nowOf(state, some);
+    const { cluster, findings: known } = explain(state, unnamed ? [standInFor(unnamed)] : some, ownNowMs);
+    const told = withOtherEvidence(cluster, known);
+    const named = unnamed ? withoutStandIn(unnamed, cluster.history, told) : { ...cluster, findings: told };
+    const { members: own, history } = named;
+    const findings = named.findings.filter(({ endMs, ongoing }) => ongoing || endMs >= sinceMs || endMs === NO_TIME);
+    endWithDepartures(findings, read);
     const incidents = incidentsOf(findings, String(Math.min(...own.map(({ key }) => Number(key)))));
-    const { history } = cluster;
     return {
       members: own,
       history,
@@ -60,10 +60,11 @@ export function diagnose(state: State): Diagnosis {
   });
   const incidents = clusters.flatMap((cluster) => cluster.incidents).sort((a, b) => a.startMs - b.startMs);
   const verdicts = clusters.flatMap(({ verdict }) => verdict ?? []);
+  const byKey = new Map(clusters.flatMap(({ members }) => members.map((member) => [member.key, member])));
   const status = overallStatus(clusters);
   return {
     nowMs,
-    members,
+    members: read.map((member) => byKey.get(member.key) ?? member),
     clusters,
     status,
     histories: clusters.flatMap(({ histories }) => histories),

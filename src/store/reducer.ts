@@ -21,7 +21,7 @@ import { currentPeriods, noteSampling, reduceRequestLine, reduceStallSign } from
 import { reduceSamples } from "./samples.ts";
 import { listenUrlsOn } from "./selectors/settings.ts";
 import { clearAlarmsAfterPut, reduceSignal } from "./signals.ts";
-import type { State, Stream } from "./state.ts";
+import { LATE_MS, type State, type Stream } from "./state.ts";
 import { addToTimeline, type Happening, type TimelineEvent } from "./timeline.ts";
 import { countWarning, warningLevel } from "./warnings.ts";
 
@@ -116,7 +116,7 @@ function reduceFact(
       if (counts) addToOverview(stream.overview, atMs, fact.durationMs, request !== null);
       if (request && run.end?.how === "signal") request.wasCutByStop = true;
       if (request) observer?.request(stream, request);
-      return clearAlarmsAfterPut(stream.signals, withFact(event, fact));
+      return clearAlarmsAfterPut(stream.signals, withFact(event, fact), run.servingMs ?? run.first.atMs);
     }
     case "fsync":
     case "read-loop":
@@ -262,8 +262,17 @@ function reduceGapInRange({ gaps, range: { untilMs } }: State, event: GapEvent):
   else if (event.fromMs <= untilMs) reduceGap(gaps, { ...event, toMs: null });
 }
 
+/** Evidence comes late when a host is back, or one file is read after another, and may then change what was long over. */
+function noteLateness(state: State, event: StoreEvent): void {
+  if (event.type === "tick" || event.type === "input") return;
+  const atMs = event.type === "gap" ? event.fromMs : event.atMs;
+  if (atMs > state.latestMs) state.latestMs = atMs;
+  else if (atMs < state.latestMs - LATE_MS && atMs !== NO_TIME) state.lateEvents++;
+}
+
 /** Updates the state in place, which copying would make several times slower. The same events always give the same state. */
 export function reduce(state: State, event: StoreEvent, observer?: Observer): void {
+  noteLateness(state, event);
   if (event.type === "line") reduceLine(state, event, observer);
   else if (event.type === "tick") state.tickMs = state.isPastUntil ? (state.range.untilMs ?? event.atMs) : event.atMs;
   else if (event.type === "gap") reduceGapInRange(state, event);

@@ -135,6 +135,7 @@ export function reduceSignal(
 export function clearAlarmsAfterPut(
   signals: Signal[],
   { fact, atMs, line }: LineEvent<FactOf<"request">>,
+  phaseMs: number,
 ): Happening | null {
   if (signals.length === 0 || fact.error !== null) return null;
   // Stats name a transaction's operation only if it got a response, but they name a refused Put all the same.
@@ -145,11 +146,15 @@ export function clearAlarmsAfterPut(
     const alarm = signals.findLast((signal) => signal.id === id);
     if (!alarm || alarm.isCleared || alarm.wasRaised || atMs - fact.durationMs < alarm.lastMs + ALARM_DELAY_MS)
       continue;
-    reduceSignal(signals, {
-      fact: { kind: "signal", id, state: "cleared", detail: "", fields: {}, peer: null },
-      atMs,
-      line,
-    });
+    reduceSignal(
+      signals,
+      {
+        fact: { kind: "signal", id, state: "cleared", detail: "", fields: {}, peer: null },
+        atMs,
+        line,
+      },
+      phaseMs,
+    );
     cleared = { event: "alarm-cleared", id, detail: "" };
   }
   return cleared;

@@ -1,7 +1,7 @@
 import type { Complaint, LineEvent } from "../parse/events.ts";
 import { type InputCounts, noCounts } from "../parse/events.ts";
 import type { StreamRef } from "../sources/source.ts";
-import { NO_TIME } from "../text/format.ts";
+import { MINUTE_MS, NO_TIME } from "../text/format.ts";
 import { type Clock, newClock } from "./clocks/landmarks.ts";
 import type { Gap } from "./gaps.ts";
 import type { Kubernetes } from "./kubernetes/index.ts";
@@ -55,6 +55,8 @@ export interface TimeRange {
   readonly untilMs: number | null;
 }
 
+export const LATE_MS = 5 * MINUTE_MS;
+
 export const ALL_TIME: TimeRange = { sinceMs: null, untilMs: null };
 
 /** Plain data: `structuredClone` copies it. */
@@ -72,6 +74,9 @@ export interface State {
   /** By stream: what another program complained of after etcd's last line, or in place of any. */
   readonly complaints: Map<string, Complaint>;
   readonly gaps: Gap[];
+  /** The latest time of any evidence, and how much evidence has come that was over LATE_MS older than that. */
+  latestMs: number;
+  lateEvents: number;
   /** The time of the latest tick. */
   tickMs: number;
   /** The log goes on past `--until`, so that moment was reached. */
@@ -90,6 +95,8 @@ export function newState(range: TimeRange = ALL_TIME, { keepsHistory = true } = 
     notes: [],
     complaints: new Map(),
     gaps: [],
+    latestMs: NO_TIME,
+    lateEvents: 0,
     tickMs: NO_TIME,
     isPastUntil: false,
   };

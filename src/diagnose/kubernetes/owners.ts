@@ -1,5 +1,6 @@
 import { maxBy } from "es-toolkit";
 import { TRAILING_MS } from "../../cluster/margins.ts";
+import { indexByTime } from "../../cluster/spans.ts";
 import type { ComponentBurst } from "../../store/selectors/kubernetes.ts";
 import type { Member } from "../../store/selectors/members.ts";
 import { SECOND_MS } from "../../text/format.ts";
@@ -55,6 +56,14 @@ function canCause(found: Finding, { symptom, reason }: ComponentBurst): boolean 
   return isStall || AWAY.has(found.cause) || REFUSING.has(found.cause);
 }
 
+const indexes = new WeakMap<readonly Finding[], (interval: Interval) => Finding[]>();
+
+function indexOf(findings: readonly Finding[]): (interval: Interval) => Finding[] {
+  const index = indexes.get(findings) ?? indexByTime(findings, reachOf);
+  indexes.set(findings, index);
+  return index;
+}
+
 /** The finding that a component's trouble followed from. `attached` holds what each has been given so far. */
 export function ownerOf(
   burst: ComponentBurst,
@@ -70,9 +79,8 @@ export function ownerOf(
   if (gaveUpOn) return gaveUpOn;
   // A dial fails at once. A request is reported when it times out, and a lease when its deadline has passed.
   const trailingMs = burst.symptom === "cannot-reach-etcd" ? LEAD_MS : TRAILING_MS;
-  const candidates = findings.filter((found) => {
-    if (found.startMs - LEAD_MS > burst.lastMs || !canCause(found, burst)) return false;
-    return burst.firstMs <= reachOf(found).endMs + trailingMs;
-  });
+  const candidates = indexOf(findings)({ startMs: burst.firstMs - trailingMs, endMs: burst.lastMs }).filter((found) =>
+    canCause(found, burst),
+  );
   return maxBy(candidates, (found) => (burst.firstMs <= reachOf(found).endMs ? 10 : 0) + rankOf(found.severity));
 }
