@@ -1,4 +1,5 @@
 import { compact } from "es-toolkit";
+import type { History } from "../cluster/history.ts";
 import type { Remedy } from "../diagnose/remedies/remedy.ts";
 import type { Finding } from "../diagnose/types.ts";
 import type { Advisers, Situation, Steps } from "./advisers.ts";
@@ -43,11 +44,13 @@ function workOut({ remedy, cluster, ongoing }: Finding): NextStep[] {
   return fitted(compact(advise(remedy, { cluster, ongoing, deployment })), deployment);
 }
 
-const workedOut = new WeakMap<Finding, readonly NextStep[]>();
+/** An old finding may be kept from one diagnosis to the next, and what is safe to do changes with the cluster. */
+const workedOut = new WeakMap<Finding, { readonly history: History; readonly steps: readonly NextStep[] }>();
 
 /** What to do about a finding, in order. Only the findings that are shown pay for this. */
 export function stepsOf(found: Finding): readonly NextStep[] {
-  const steps = workedOut.get(found) ?? workOut(found);
-  workedOut.set(found, steps);
+  const [{ history }, known] = [found.cluster, workedOut.get(found)];
+  const steps = known?.history === history ? known.steps : workOut(found);
+  workedOut.set(found, { history, steps });
   return steps;
 }

@@ -36,7 +36,8 @@ export function availabilityOf(history: History): Availability {
   const each = votersOf(history).map((one) => ({ ...one, isUp: isUp(one, history) }));
   const count = (value: boolean | null): number => each.filter((one) => one.isUp === value).length;
   // Two members that cannot reach each other are worth only one if the member that links them is lost.
-  const sure = count(true) - Number(each.some(({ now }) => now.isBadlyConnected));
+  const linked = count(true) - Number(each.some(({ now }) => now.isBadlyConnected));
+  const sure = linked - each.filter((one) => one.isUp && one.now.isStalled).length;
   const [least, most] = [sure, sure + count(null)].map((up) => (isWritable ? spareVoters(up, each.length) : 0));
   return {
     voters: each.length,

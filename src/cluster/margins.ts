@@ -22,6 +22,8 @@ export const REDIAL_MS = SECOND_MS;
 export const READ_TIMEOUT_MS = 5 * SECOND_MS;
 /** The prober looks at a healthy peer only every 30 s, and then needs two timeouts to give it up. */
 export const PROBER_MS = 40 * SECOND_MS;
+/** Once the prober has given a peer up, it says so every 5 s. */
+export const PROBER_REPEAT_MS = 7 * SECOND_MS;
 /** A request times out after 7 s, and the one that queued behind it after 7 s more. Dead connections last as long. */
 export const TRAILING_MS = 14 * SECOND_MS;
 /** Lines about one moment, in two logs or a log and a probe, are stamped up to this far apart. */

@@ -50,8 +50,13 @@ function voteOf(span: MemberSpan, hasWitness: boolean): boolean | null {
 
 /** A voter is away or behind, and the leader's own writes fail: those that are left do not make a quorum in time. */
 function isStalledWithout(spans: readonly MemberSpan[]): boolean {
+  // One follower that is read, and whose writes fail, may be the only one in trouble.
+  if (spans.filter(({ basis }) => basis === "measured").length < 2 && !spans.some(({ isLeader }) => isLeader))
+    return false;
   const isShort = spans.some(({ condition }) => condition !== "serving" && condition !== "unknown");
-  return isShort && spans.some(({ isStalled, isLeader }) => isStalled && isLeader);
+  const leader = spans.find(({ isLeader }) => isLeader);
+  const hasElection = spans.some(isWithoutLeader);
+  return isShort && (leader ? leader.isStalled : hasElection && spans.some(({ isStalled }) => isStalled));
 }
 
 function momentOf(spans: readonly MemberSpan[], areAllVoters: boolean): Moment {
@@ -191,7 +196,7 @@ export function quorumHistory(
       // Without any member that is electing, the count rests on members that are out of reach or behind.
       const lengthMs = Math.min(episode.endMs, nowMs) - episode.startMs;
       const isLasting =
-        during.some(({ isStalled }) => isStalled) ||
+        during.some(({ isStalled, isLeader }) => isStalled && isLeader) ||
         (during.some(isWithoutLeader)
           ? during.some((span) => isMoreThanElection(span, episode, nowMs))
           : lengthMs >= LEADERLESS_MS / 2);

@@ -11,6 +11,8 @@ const STOP_PATIENCE_MS = 15_000;
 
 export class LabMember {
   fault: Fault | null = null;
+  /** When its process was last stopped or started. */
+  changedMs = 0;
   readonly clientUrl: string;
   readonly metricsUrl: string;
   readonly logFile: string;
@@ -28,6 +30,7 @@ export class LabMember {
   }
 
   start(): void {
+    this.changedMs = Date.now();
     const peerUrl = `http://${this.host.peerAddress}:2380`;
     const flags = {
       name: this.name,
@@ -55,6 +58,7 @@ export class LabMember {
     const { child } = this;
     if (!child || child.exitCode !== null || child.signalCode !== null) return;
     const timer = setTimeout(() => child.kill("SIGKILL"), STOP_PATIENCE_MS);
+    this.changedMs = Date.now();
     child.kill(signal);
     await once(child, "exit");
     clearTimeout(timer);

@@ -45,10 +45,16 @@ function watch(evidence: Evidence): { readonly answers: Answer[]; stop(): Promis
   };
 }
 
+const isWithinSecond = (oneMs: number, otherMs: number): boolean => Math.abs(oneMs - otherMs) <= 1000;
+
 async function measure(): Promise<Truth> {
   const [atMs, faults] = [Date.now(), lab.members.map(({ fault }) => fault)];
   const accepted = await Promise.all(lab.members.map((member) => member.write(member.name, 1, WRITE_TIMEOUT_MS)));
-  return { atMs, faults, accepted };
+  const wasStopped = lab.members.map(
+    ({ changedMs }, index) =>
+      faults[index] === "killed" || faults[index] === "stopped" || isWithinSecond(changedMs, atMs),
+  );
+  return { atMs, faults, accepted, wasStopped };
 }
 
 const watches = { logs: watch("logs"), metrics: watch("metrics") };

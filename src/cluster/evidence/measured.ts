@@ -32,8 +32,9 @@ function answered(span: MemberSpan, standing: Measured, id: string | null): Part
   const { is, isStalled, startMs, lastMs, line, answeringSinceMs } = standing;
   // A process answers for a moment after it is told to stop.
   if (hasNoProcess(span) && answeringSinceMs <= span.sinceMs && lastMs < span.sinceMs + 3 * STEP_DOWN_MS) return null;
-  // Winning an election does not show that writes get through again.
-  if (span.sinceMs > lastMs) return isStalled && span.condition === "serving" ? { isStalled } : null;
+  // Finding a leader does not show that a member has caught up, or that writes get through again.
+  if (span.sinceMs > lastMs && (span.condition !== "serving" || is !== "lags"))
+    return isStalled && span.condition === "serving" ? { isStalled } : null;
   const isLeader = is === "leads";
   const alive = { aliveMs: Math.max(span.aliveMs, lastMs), isStalled };
   // The log tells of elections between two scrapes, and it alone tells whether a member has served yet.
@@ -42,7 +43,7 @@ function answered(span: MemberSpan, standing: Measured, id: string | null): Part
   if (span.condition === "starting" && span.run) return alive;
   const own = hasNoProcess(span) ? { run: null } : {};
   if (is === "leaderless") return { ...own, ...alive, ...NO_ROLE, ...knownAs(is, "measured", [line], startMs, lastMs) };
-  const sinceMs = is === "lags" || span.condition !== "serving" ? startMs : span.sinceMs;
+  const sinceMs = is === "lags" || span.condition !== "serving" ? startMs : Math.max(span.sinceMs, answeringSinceMs);
   return {
     ...own,
     ...alive,

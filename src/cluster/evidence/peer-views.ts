@@ -3,10 +3,18 @@
 import { countBy, groupBy } from "es-toolkit";
 import type { LineRef } from "../../parse/events.ts";
 import { PEER_SILENCE_MS, type PeerOutage } from "../../store/raft/peers.ts";
-import type { Member } from "../../store/selectors/members.ts";
+import { leaderTermsOf, type Member } from "../../store/selectors/members.ts";
 import { hasNoProcess, type MemberSpan } from "../condition.ts";
-import { ELECTION_MS, READ_TIMEOUT_MS, REDIAL_MS, SAME_MOMENT_MS, TRAILING_MS } from "../margins.ts";
-import { countUpTo, episodesOf, FOREVER, groupByTime, type Interval, overlaps } from "../spans.ts";
+import {
+  ELECTION_MS,
+  PROBER_REPEAT_MS,
+  READ_TIMEOUT_MS,
+  REDIAL_MS,
+  SAME_MOMENT_MS,
+  STEP_DOWN_MS,
+  TRAILING_MS,
+} from "../margins.ts";
+import { countUpTo, episodesOf, FOREVER, groupByTime, type Interval, overlaps, spanAt } from "../spans.ts";
 import { measuredBy } from "./measured.ts";
 
 /** A time in which one member could not get through to a peer. */
@@ -63,12 +71,12 @@ export function spansLog({ runs, firstMs, lastMs }: Member, { startMs, endMs }: 
 }
 
 /** A peer that was marked inactive is away until a line says otherwise, but that line is no warning, and a log may lack it. */
-function endOfOutage({ outcome, isInactive, lastMs }: PeerOutage, { runs }: Member): number {
+function endOfOutage({ outcome, isInactive, isProbed, lastMs }: PeerOutage, { runs }: Member): number {
   if (outcome === "recovered" || outcome === "faded") return lastMs;
   const run = runs.findLast(({ first }) => first.atMs <= lastMs);
   const next = run && runs[runs.indexOf(run) + 1];
   const leftMs = run?.end?.atMs ?? (next?.sawStart ? (run?.lastMs ?? lastMs) : FOREVER);
-  const fadedMs = lastMs + (isInactive ? 3 : 1) * PEER_SILENCE_MS;
+  const fadedMs = lastMs + (isProbed ? PROBER_REPEAT_MS : (isInactive ? 3 : 1) * PEER_SILENCE_MS);
   return Math.min(leftMs, isInactive && run?.hasInfoLines && outcome === "open" ? FOREVER : fadedMs);
 }
 
@@ -99,10 +107,37 @@ function isMoreThanBlip(
   const isOpen = endMs > nowMs;
   const ageMs = Math.min(endMs, nowMs) - outage.startMs;
   if (ageMs < (isOpen ? (isTicking ? REDIAL_MS / 2 : 0) : REDIAL_MS)) return false;
+  // The prober of a member that has just thawed or started may repeat an old error once.
+  const isOneProbe = outage.isProbed && !outage.isInactive && outage.complainedMs - outage.startMs < REDIAL_MS;
+  if (isOneProbe && (isTicking || !isOpen)) return false;
   if (kind === "closed" || outage.lastMs - outage.startMs >= READ_TIMEOUT_MS) return true;
   if (!isOpen) return false;
   if (outage.timeouts === 0) return ageMs >= PEER_SILENCE_MS;
-  return outage.isInactive || outage.wasDroppedFor || spansLog(observer, { startMs, endMs: outage.lastMs });
+  const isLostLeader = leaderTermsOf([observer]).some(
+    ({ previous, isPlanned, atMs }) =>
+      previous === outage.peer && !isPlanned && Math.abs(outage.startMs - atMs) < STEP_DOWN_MS,
+  );
+  return (
+    isLostLeader || outage.isInactive || outage.wasDroppedFor || spansLog(observer, { startMs, endMs: outage.lastMs })
+  );
+}
+
+/** A process that ends drops all its connections at once. If only one peer saw that, it may be one old connection dying. */
+function isLoneDrop(
+  report: PeerReport,
+  all: readonly PeerReport[],
+  observers: readonly Observer[],
+  { nowMs }: Present,
+): boolean {
+  const { kind, outage, startMs, endMs, observer, peer } = report;
+  if (kind !== "closed" || outage?.refusedMs !== null || Math.min(endMs, nowMs) - startMs >= READ_TIMEOUT_MS)
+    return false;
+  const others = observers.filter(({ member, history }) => {
+    const { condition, run } = spanAt(history, startMs);
+    return member !== observer && member.id !== peer && condition === "serving" && run?.hasInfoLines;
+  });
+  const around = { startMs, endMs: startMs + SAME_MOMENT_MS };
+  return others.length > 0 && !all.some((other) => other.observer !== observer && overlaps(other, around));
 }
 
 /** The times in which the observer was cut off or starting, with those in which its old connections were still dying. */
@@ -125,7 +160,9 @@ function splitByDoubt(report: PeerReport, doubts: readonly Interval[]): PeerRepo
     parts.push({ ...report, startMs: Math.max(startMs, doubt.startMs), endMs, isDoubtful: true });
     startMs = endMs;
   }
-  return [...parts, { ...report, startMs }].filter((part) => part.startMs < part.endMs);
+  // A complaint from such a time counts afterwards only if it is repeated.
+  const isRepeated = parts.length === 0 || report.kind === "closed" || report.seenMs > startMs - PROBER_REPEAT_MS / 2;
+  return [...parts, ...(isRepeated ? [{ ...report, startMs }] : [])].filter((part) => part.startMs < part.endMs);
 }
 
 function loggedReports({ member }: Observer): PeerReport[] {
@@ -222,7 +259,9 @@ export function peerViewsOf(
       const ended = { ...report, endMs: Math.min(report.endMs, (outage && backMs) ?? FOREVER) };
       return kind === "campaigning" ? ended : splitByDoubt(ended, doubts.get(report.observer) ?? []);
     });
-    const reports = said.filter((report) => isMoreThanBlip(report, present)).sort((a, b) => a.startMs - b.startMs);
+    const reports = said
+      .filter((report) => isMoreThanBlip(report, present) && !isLoneDrop(report, said, observers, present))
+      .sort((a, b) => a.startMs - b.startMs);
     return { reports, returnsMs, flappings: flappingsAmong(said.filter(({ isDoubtful }) => !isDoubtful)) };
   };
   return new Map(Object.keys({ ...reportsOn, ...returnsOf }).map((peer) => [peer, viewsOn(peer)]));

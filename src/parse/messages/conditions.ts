@@ -125,6 +125,7 @@ export const conditionRows: readonly MessageRow[] = [
     patterns: [/^the clock difference against peer (?<peer>[0-9a-f]{1,16}) is too high \[(?<detail>\S+) /],
     examples: ["the clock difference against peer b2 is too high [2s > 1s]"],
     field: "clock-drift",
+    fields: { rtt: "rtt" },
   },
   {
     signal: "cluster-id-mismatch",

@@ -22,6 +22,8 @@ export interface PeerOutage {
   /** When a connection was first refused outright. A dropped one may also be the network's doing. */
   refusedMs: number | null;
   lastRefusedMs: number | null;
+  /** The latest complaint was the prober's, which repeats itself for as long as the peer is away. */
+  isProbed: boolean;
   /** It began with a connection that was closed or refused, and not with a timeout. */
   readonly beganClosed: boolean;
   /** The latest error that was a refusal or a timeout. */
@@ -54,6 +56,8 @@ const PROBE_LAG_MS = 10 * SECOND_MS;
 const REFUSED = /unexpected EOF|connection refused|connection reset|broken pipe/;
 const TIMED_OUT =
   /timeout|timed out|deadline exceeded|no route to host|is unreachable|no such host|server misbehaving/i;
+/** The pipeline is seldom used, so its connection may have died long ago. etcd then calls the peer inactive while it is well. */
+const STALE_PIPELINE = /on pipeline \(.*(?:EOF|connection reset|broken pipe)/;
 const MAX_OUTAGES = 200;
 const MAX_PEERS = 64;
 
@@ -106,6 +110,7 @@ export function reducePeer(
     outage.lines.push(line);
     return outage;
   }
+  if (STALE_PIPELINE.test(fact.error)) return null;
   const isRefusal = REFUSED.test(fact.error);
   // A probe that fails in any other way, as through a proxy or a firewall, has not reached the peer either.
   const isTimeout = TIMED_OUT.test(fact.error) || fact.state === "dropping" || (fact.state === "probed" && !isRefusal);
@@ -129,6 +134,7 @@ export function reducePeer(
       wasDroppedFor: false,
       refusedMs: null,
       lastRefusedMs: null,
+      isProbed: false,
       beganClosed: isRefusal || wasOrderly,
       complainedMs: atMs,
       error: "",
@@ -140,6 +146,7 @@ export function reducePeer(
   }
   outage.lastMs = atMs;
   outage.complainedMs = atMs;
+  outage.isProbed = fact.state === "probed";
   outage.isInactive ||= fact.state === "inactive";
   // Only a peer that was active can become inactive.
   if (outage.isInactive && !sawStart) outage.wasNeverUp = false;

@@ -2,7 +2,14 @@ import { parseDuration } from "../../../parse/time/duration.ts";
 import { formatDuration, listInWords, SECOND_MS } from "../../../text/format.ts";
 import { subjectById, subjectOf } from "../../cluster.ts";
 import { defineCause } from "../define.ts";
-import { type Account, type Occurrence, observersOf, oddOneOut, whenLogged } from "../when-logged.ts";
+import {
+  type Account,
+  type MemberSignal,
+  type Occurrence,
+  observersOf,
+  oddOneOut,
+  whenLogged,
+} from "../when-logged.ts";
 
 /** Only the member whose clock is ahead logs the drift. So one late clock is reported by all the others. */
 function blame(found: Occurrence): Pick<Account, "subject" | "summary"> {
@@ -29,7 +36,16 @@ function blame(found: Occurrence): Pick<Account, "subject" | "summary"> {
   };
 }
 
-function explain(found: Occurrence): Account {
+/** The prober's round trip is a moving average, in which the latest counts for an eighth. */
+const ROUND_TRIP_WEIGHT = 8;
+
+/** The prober takes the time that a reply was on its way for drift, so a frozen peer or a slow link shows as drift too. */
+function isOnlyDelay({ signal: { detail, fields } }: MemberSignal): boolean {
+  return parseDuration(detail) <= 1.1 * ROUND_TRIP_WEIGHT * parseDuration(fields.rtt ?? "");
+}
+
+function explain(found: Occurrence): Account | null {
+  if (found.logged.every(isOnlyDelay) && found.lengthMs < 2 * DRIFT_OVER_AFTER_MS) return null;
   return {
     ...blame(found),
     remedy: { for: "clock-drift" },
