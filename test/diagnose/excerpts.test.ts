@@ -221,3 +221,19 @@ describe("trouble that lasts is an incident in any wording", () => {
     expect(reportOnLines(running(), late).incidents).toEqual([]);
   });
 });
+
+test("a log that ends waiting for the database's lock shows a stuck start, even without the start", () => {
+  const waiting = line({ second: 10, msg: "db file is flocked by another process, or taking too long" });
+  expect(reportOnLines(waiting).verdict).toMatchObject({ cause: "start-failure", reason: "data-locked" });
+  expect(reportOnLines(waiting, quiet(60)).incidents).toEqual([]);
+});
+
+test("a start that closes without its fatal line is explained by its last warning", () => {
+  const error = 'Get "https://192.0.2.12:2380/members": Service Unavailable';
+  const { verdict } = reportOnLines(
+    line({ second: 0, msg: "opened backend db" }),
+    warning({ second: 1, msg: "failed to get cluster response", error }),
+    line({ second: 1.1, msg: "closed etcd server" }),
+  );
+  expect(verdict).toMatchObject({ reason: "peers-unreachable", summary: expect.stringContaining(error) });
+});

@@ -118,3 +118,22 @@ test("slow syncs by the thousand do not push an election off the timeline", () =
   expect(timeline.map(({ what }) => what.event)).toContain("leader-elected");
   expect(timeline.at(-1).atMs).toBe(msAt(1009));
 });
+
+test.for([
+  ["failed to revoke lease", "etcdserver: request timed out", "iostat"],
+  ["could not rotate the ledger", "etcdserver: no leader", "iostat"],
+  ["failed hash kv request", 'Get "https://192.0.2.12:2380/members/hashkv": context deadline exceeded', "peer port"],
+])("one warning, %s, is an incident for its error", ([msg, error, advice]) => {
+  const { verdict, incidents } = reportOnLines(running(), warning({ second: 600, msg, error }));
+  expect(verdict).toMatchObject({ severity: "warning", cause: "unknown", summary: expect.stringContaining(error) });
+  expect(JSON.stringify(incidents[0].nextSteps)).toContain(advice);
+});
+
+test("errors that run on through several stalls belong to them", () => {
+  const stalls = [100, 150, 200].map((second) => [
+    slowFsync({ second, tookMs: 6000 }),
+    slowRead({ second, tookMs: 6000 }),
+  ]);
+  const errors = times(12, (index) => error(90 + 10 * index, "ledger is sealed"));
+  expect(reportOnLines(running(), stalls, errors).incidents.map(({ cause }) => cause)).not.toContain("unknown");
+});

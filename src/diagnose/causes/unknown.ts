@@ -1,6 +1,5 @@
 import { uniq, uniqBy } from "es-toolkit";
 import { ELECTION_MS } from "../../cluster/margins.ts";
-import { unescapeJson } from "../../parse/formats/json.ts";
 import { findRow } from "../../parse/messages/index.ts";
 import { type MessageRow, quoted } from "../../parse/messages/row.ts";
 import { wasServing } from "../../store/process/runs.ts";
@@ -10,9 +9,10 @@ import { countOf } from "../../store/warnings.ts";
 import { formatSpan, MINUTE_MS } from "../../text/format.ts";
 import type { Cluster } from "../cluster.ts";
 import { groupByTime, subjectOf } from "../cluster.ts";
+import { everyMember, peerUrlOf } from "../members/addresses.ts";
 import type { MemberWarning } from "../members/other-messages.ts";
-import { liesWithin, variantOf, warningsOf } from "../members/other-messages.ts";
-import type { Draft, Explanation, Finding } from "../types.ts";
+import { errorIn, liesWithinAll, variantOf, warningsOf } from "../members/other-messages.ts";
+import type { Draft, Explanation, Finding, Subject } from "../types.ts";
 import { findingOf } from "../types.ts";
 import { defineCause } from "./define.ts";
 import { requestsInWords, type Stall, slownessEvidence, slownessInWords } from "./slowness/stall.ts";
@@ -43,11 +43,26 @@ const MIN_ERRORS = 3;
 const MIN_UNKNOWN_WARNINGS = 20;
 const MAX_QUOTED = 5;
 
+/** etcd gives up on a proposal only after 5 s and two election timeouts, so one such line shows a long stall. */
+const TIMED_OUT = /etcdserver: (?:request timed out|no leader)/;
+/** Go's error for a request to one of the paths that only the peer port serves. */
+const PEER_REQUEST = /(?:Get|Post) \\?"?(https?:\/\/[^/\s]{1,300})\/(?:members|version|raft|leases|downgrade)\b/;
+
 function quote({ message, bursts }: Warning): string {
-  const error = /"error": ?"((?:[^"\\]|\\.){1,300})/.exec(bursts.at(-1)?.last.text ?? "")?.[1];
-  return message === null
-    ? "many different messages"
-    : `"${quoted(error ? `${message}: ${unescapeJson(error)}` : message)}"`;
+  const error = bursts[0] && errorIn(bursts[0].first);
+  return message === null ? "many different messages" : `"${quoted(error ? `${message}: ${error}` : message)}"`;
+}
+
+function peerAt(cluster: Cluster, url: string): Subject {
+  const known = everyMember(cluster).find((subject) => peerUrlOf(cluster, subject) === url);
+  return known ?? { id: null, label: `the member at ${url}`, member: null };
+}
+
+/** What the error of a message shows, whatever the message is. One line of either kind is an incident. */
+function remedyFromError(cluster: Cluster, member: Member, { first }: Burst): Draft["remedy"] | null {
+  if (TIMED_OUT.test(first.text)) return { for: "unexplained-stall", subject: subjectOf(member) };
+  const url = PEER_REQUEST.exec(first.text)?.[1];
+  return url ? { for: "unreachable", subject: peerAt(cluster, url), observers: member.label, dnsError: null } : null;
 }
 
 function rowOf({ message, bursts }: Warning): MessageRow | undefined {
@@ -57,27 +72,28 @@ function rowOf({ message, bursts }: Warning): MessageRow | undefined {
 /** Probes fail for a moment during any start, stop or handover, and those have findings and rules of their own. */
 function isOutOfTheBlue({ runs }: Member, burst: Burst, known: readonly Finding[]): boolean {
   const run = runs.findLast(({ first }) => first.atMs <= burst.startMs);
-  return !!run && wasServing(run) && !known.some((found) => liesWithin(burst, found));
+  return !!run && wasServing(run) && !liesWithinAll(burst, known);
 }
 
 function repeatsOf(cluster: Cluster, warning: MemberWarning, known: readonly Finding[]): Draft[] {
   const { member, weight, kind } = warning;
+  if (kind !== "other" || weight === "routine") return [];
   const row = rowOf(warning);
   const meaning = row?.meaning;
   const isError = weight === "failure";
-  if (kind !== "other" || weight === "routine" || (!isError && meaning)) return [];
-  const unexplained = warning.bursts.filter(
-    (burst) =>
-      !known.some((found) => found.severity !== "info" && liesWithin(burst, found)) && !isWhileStarting(member, burst),
-  );
+  const minimum = isError ? MIN_ERRORS : meaning ? Number.POSITIVE_INFINITY : MIN_UNKNOWN_WARNINGS;
+  const grave = known.filter(({ severity }) => severity !== "info");
+  const unexplained = warning.bursts.filter((burst) => !liesWithinAll(burst, grave) && !isWhileStarting(member, burst));
   return groupByTime(unexplained, (burst) => burst, REPEAT_MS).flatMap(({ items: bursts, startMs, endMs }): Draft[] => {
     const count = countOf({ bursts });
-    const isUnhealthy = row?.isHealthCheck && bursts.some((burst) => isOutOfTheBlue(member, burst, known));
-    if (!isUnhealthy && count < (isError ? MIN_ERRORS : MIN_UNKNOWN_WARNINGS)) return [];
+    const sudden = bursts.filter((burst) => isOutOfTheBlue(member, burst, known));
+    const [remedy] = sudden.flatMap((burst) => remedyFromError(cluster, member, burst) ?? []);
+    const isUnhealthy = isError && row?.isHealthCheck && sudden.length > 0;
+    if (!remedy && !isUnhealthy && count < minimum) return [];
     const often = count === 1 ? "once" : `${count} times in ${formatSpan(endMs - startMs)}`;
     return [
       {
-        severity: isError ? "warning" : "info",
+        severity: isError || remedy ? "warning" : "info",
         confidence: "possible",
         subject: subjectOf(member),
         startMs,
@@ -87,7 +103,7 @@ function repeatsOf(cluster: Cluster, warning: MemberWarning, known: readonly Fin
         summary: `${member.label} logged ${quote({ ...warning, bursts })} ${often}, and nothing else in the log says why.`,
         effects: meaning ? [meaning] : [],
         evidence: uniq([...bursts.map(({ first }) => first).slice(0, 2), ...bursts.slice(-1).map(({ last }) => last)]),
-        remedy: { for: "unexplained-errors" },
+        remedy: remedy ?? { for: "unexplained-errors" },
       },
     ];
   });

@@ -1,6 +1,7 @@
 import { maxBy } from "es-toolkit";
 import { TRAILING_MS } from "../../cluster/margins.ts";
 import { indexByTime } from "../../cluster/spans.ts";
+import { isJoined } from "../../store/kubernetes/bursts.ts";
 import type { ComponentBurst } from "../../store/selectors/kubernetes.ts";
 import type { Member } from "../../store/selectors/members.ts";
 import { SECOND_MS } from "../../text/format.ts";
@@ -64,6 +65,11 @@ function indexOf(findings: readonly Finding[]): (interval: Interval) => Finding[
   return index;
 }
 
+function reachesOver(found: Finding, { firstMs, lastMs }: ComponentBurst): boolean {
+  const { startMs, endMs } = reachOf(found);
+  return firstMs >= startMs - TRAILING_MS && lastMs <= endMs + TRAILING_MS;
+}
+
 /** The finding that a component's trouble followed from. `attached` holds what each has been given so far. */
 export function ownerOf(
   burst: ComponentBurst,
@@ -79,8 +85,8 @@ export function ownerOf(
   if (gaveUpOn) return gaveUpOn;
   // A dial fails at once. A request is reported when it times out, and a lease when its deadline has passed.
   const trailingMs = burst.symptom === "cannot-reach-etcd" ? LEAD_MS : TRAILING_MS;
-  const candidates = indexOf(findings)({ startMs: burst.firstMs - trailingMs, endMs: burst.lastMs }).filter((found) =>
-    canCause(found, burst),
+  const candidates = indexOf(findings)({ startMs: burst.firstMs - trailingMs, endMs: burst.lastMs }).filter(
+    (found) => canCause(found, burst) && (!isJoined(burst) || reachesOver(found, burst)),
   );
   return maxBy(candidates, (found) => (burst.firstMs <= reachOf(found).endMs ? 10 : 0) + rankOf(found.severity));
 }

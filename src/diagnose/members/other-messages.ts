@@ -1,5 +1,5 @@
 import { groupBy } from "es-toolkit";
-import { FOREVER, indexByTime } from "../../cluster/spans.ts";
+import { FOREVER, groupByTime, type Interval, indexByTime, overlaps } from "../../cluster/spans.ts";
 import type { LineRef } from "../../parse/events.ts";
 import { unescapeJson } from "../../parse/formats/json.ts";
 import { meaningOf } from "../../parse/messages/index.ts";
@@ -43,11 +43,18 @@ export function warningsOf(members: readonly Member[]): MemberWarning[] {
   );
 }
 
-export function liesWithin({ startMs, endMs }: Burst, found: Finding): boolean {
-  return (
-    startMs >= found.startMs - MARGIN_MS &&
-    (found.ongoing || endMs <= Math.max(found.endMs, found.backMs ?? 0) + MARGIN_MS)
-  );
+function reachOf({ startMs, endMs, backMs = endMs, ongoing }: Finding): Interval {
+  return { startMs: startMs - MARGIN_MS, endMs: ongoing ? FOREVER : Math.max(endMs, backMs) + MARGIN_MS };
+}
+
+function contains(outer: Interval, inner: Interval): boolean {
+  return inner.startMs >= outer.startMs && inner.endMs <= outer.endMs;
+}
+
+/** A burst may run on through several findings, as failed probes do through one slow sync after another. */
+export function liesWithinAll(burst: Burst, findings: readonly Finding[]): boolean {
+  const near = findings.map(reachOf).filter((reach) => overlaps(reach, burst));
+  return groupByTime(near, (reach) => reach, 0).some((joined) => contains(joined, burst));
 }
 
 /** For a finding that is about this message alone. */
@@ -66,7 +73,7 @@ function isOfRestart({ weight, signal, message }: Warning): boolean {
 /** Lines about peers, raft and stalls are what findings are made from. Any other must be quoted by the finding. */
 function accountsFor(found: Finding, warning: Warning, burst: Burst): boolean {
   const { kind, signal, message } = warning;
-  if (!liesWithin(burst, found)) return false;
+  if (!contains(reachOf(found), burst)) return false;
   if ((kind !== "other" && kind !== "signal") || found.variant === variantOf(warning)) return true;
   if (found.isPlanned && isOfRestart(warning)) return true;
   const isQuoted = (line: LineRef): boolean =>
@@ -109,10 +116,7 @@ export function otherMessagesOf({
   readonly members: readonly Member[];
   readonly findings: readonly Finding[];
 }): OtherMessage[] {
-  const near = indexByTime(findings, ({ startMs, endMs, backMs = endMs, ongoing }) => ({
-    startMs: startMs - MARGIN_MS,
-    endMs: ongoing ? FOREVER : Math.max(endMs, backMs) + MARGIN_MS,
-  }));
+  const near = indexByTime(findings, reachOf);
   const left = warningsOf(members)
     .map((warning) => ({
       ...warning,

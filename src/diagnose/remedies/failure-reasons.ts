@@ -27,7 +27,7 @@ const REASONS = [
     "bad-flag",
     /flag provided but not|flag needs an arg|^invalid (?:boolean )?value|verify(?:ing)? flags|conflicting environment variable|feature gate/,
   ],
-  ["peers-unreachable", /cannot fetch cluster info|cannot reach a quorum/],
+  ["peers-unreachable", /cannot fetch cluster info|(?:failed to|could not) get cluster response|cannot reach a quorum/],
   [
     "cluster-config",
     /validating peerURLs|setting up initial cluster|--initial-|couldn't find local name|member count is unequal|duplicate url|discovery token/,

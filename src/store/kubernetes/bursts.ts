@@ -21,6 +21,11 @@ const EXIT_LAG_MS = 10 * SECOND_MS;
 
 type Kind = Omit<SymptomFact, "kind">;
 
+/** It was made from several to save room, so nothing says when its lines came between its first and its last. */
+export function isJoined({ firstMs, lastMs }: Burst): boolean {
+  return lastMs - firstMs > MAX_BURST_MS;
+}
+
 function isAlike(a: Kind, b: Kind): boolean {
   return a.symptom === b.symptom && a.reason === b.reason && a.address === b.address;
 }

@@ -163,7 +163,7 @@ export function placeInRun(runs: Runs, event: LineEvent): { readonly run: Run; r
   return { run, isStart };
 }
 
-function lastWords({ complaints }: Run, atMs: number): Run["complaints"] {
+export function lastWords({ complaints }: Run, atMs: number): Run["complaints"] {
   return complaints.filter((complaint) => atMs - complaint.atMs < LAST_WORDS_MS);
 }
 

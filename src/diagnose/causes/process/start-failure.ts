@@ -3,10 +3,11 @@ import { historyOfMember } from "../../../cluster/history.ts";
 import { PUBLISH_RETRY_MS } from "../../../cluster/margins.ts";
 import { quotedEnds } from "../../../parse/messages/row.ts";
 import type { Run } from "../../../store/process/runs.ts";
-import { wasServing } from "../../../store/process/runs.ts";
+import { lastWords, wasServing } from "../../../store/process/runs.ts";
 import type { Member } from "../../../store/selectors/members.ts";
 import { formatSpan, MINUTE_MS, SECOND_MS } from "../../../text/format.ts";
 import { type Cluster, subjectOf } from "../../cluster.ts";
+import { errorIn } from "../../members/other-messages.ts";
 import { failureOf } from "../../remedies/failure.ts";
 import { BLOCKED_ON, stuckBefore } from "../../run-stage.ts";
 import type { Draft } from "../../types.ts";
@@ -17,9 +18,12 @@ import { failure, streaksOf, withImpliedEnd } from "./run-endings.ts";
 const PUBLISH_PATIENCE_MS = 50 * SECOND_MS;
 
 /** etcd waits for the lock on its database for ever, and says so once. Where it logs its elections, those tell more. */
-function isStuck(cluster: Cluster, member: Member, { blocked, sawStart, end, databaseMs, raftMs }: Run): boolean {
+function isStuck(cluster: Cluster, member: Member, run: Run): boolean {
+  const { blocked, sawStart, end, databaseMs, raftMs } = run;
   if (!blocked || end) return false;
-  if (blocked.on === "database-lock") return sawStart && databaseMs === null && raftMs === null;
+  // Without the start, a log may lack the lines of a running member too, so only its last line tells.
+  const isLatest = blocked.line === run.lastLine;
+  if (blocked.on === "database-lock") return (sawStart || isLatest) && databaseMs === null && raftMs === null;
   // In a log that begins after the start, the wait has gone on for longer than it shows.
   const isCutShort = !sawStart && raftMs === null && cluster.nowMs - blocked.atMs <= PUBLISH_RETRY_MS;
   const campaigns = historyOfMember(cluster.history, member)?.now.gap?.campaigns ?? 0;
@@ -49,17 +53,22 @@ function stuckStarts(cluster: Cluster): Draft[] {
 /** Opening even a database of several GB logs a line within this. */
 const SILENT_START_MS = 2 * MINUTE_MS;
 
+/** etcd logs the fatal line after it has closed, so a cut log may hold only the warning that came just before. */
+function lastWarning(run: Run): Run["complaints"][number] | undefined {
+  return run.end ? lastWords(run, run.end.atMs).at(-1) : undefined;
+}
+
 /** The latest start got no further, and no fatal line says why: the log was cut before it, or the journal lost it. */
 function unfinishedStarts(cluster: Cluster): Draft[] {
   return cluster.members.flatMap((member): Draft[] => {
     const [run] = member.runs.slice(-1).map(withImpliedEnd);
     if (!run || wasServing(run) || run.blocked || (run.end && run.end.how !== "closed")) return [];
-    const complaint = run.complaints.findLast(({ level }) => level === "error");
-    const endsOnError = complaint?.line === run.lastLine;
+    const complaint = run.complaints.findLast(({ level }) => level === "error") ?? lastWarning(run);
+    const endsOnError = complaint?.level === "error" && complaint.line === run.lastLine;
     const isSilent = run.sawStart && run.raftMs === null && cluster.nowMs - run.lastMs > SILENT_START_MS;
     if (!run.end && !endsOnError && !isSilent) return [];
     const what = run.end ? "shut down" : "has logged nothing more";
-    const error = complaint ? quotedEnds(complaint.message) : "";
+    const error = complaint ? [quotedEnds(complaint.message), errorIn(complaint.line)].filter(Boolean).join(": ") : "";
     return [
       {
         severity: "critical",
