@@ -73,7 +73,11 @@ function client(name: string, detail: string, confidence: Culprit["confidence"])
 
 function writerOf(writes: Writes, { writer, prefix, bytes, writes: count }: WrittenPart): Culprit | null {
   if (writer === null) return null;
-  const seconds = watchedMs(writes) / 1000;
+  // It may have begun long after the watch did.
+  const active = writes.slots.filter(({ shares }) =>
+    shares.some((share) => share.writer === writer && share.prefix === prefix),
+  );
+  const seconds = ((active.at(-1)?.endMs ?? 0) - (active[0]?.startMs ?? 0)) / 1000;
   const pace = bytes > 0 ? formatByteRate(bytes / seconds) : `${formatRate(count / seconds)} a second`;
   const amount =
     bytes > 0 ? `wrote ${formatBytes(bytes)} in ${countOf(count, "write")}` : `made ${countOf(count, "write")}`;

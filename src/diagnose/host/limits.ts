@@ -1,6 +1,8 @@
+import { uniq } from "es-toolkit";
 import { FOREVER, overlaps } from "../../cluster/spans.ts";
 import type { LineRef } from "../../parse/events.ts";
 import { evidenceIn } from "../../store/data/folders.ts";
+import { isNearQuota } from "../../store/data/growth.ts";
 import type { Series } from "../../store/samples.ts";
 import type { Member } from "../../store/selectors/members.ts";
 import { isAtQuota, readingsOf } from "../../store/selectors/metrics.ts";
@@ -22,13 +24,17 @@ interface Limit {
   readonly reason: string;
   /** Where two limits have one reason. */
   readonly variant?: string;
+  /** Every member has the same data, so they all near it together, and that is one finding. */
+  readonly isShared?: boolean;
+  /** How many samples its rate is taken over, where that is not `RATE_SAMPLES`. */
+  readonly rateSamples?: number;
   levels(member: Member): Level[];
   /** `leftMs`: until the limit is reached at the present rate. */
   isNear(level: Level, leftMs: number): boolean;
   /** Follows the member's name. */
   words(level: Level): string;
   /** A sentence to add. */
-  more?(member: Member): string;
+  more?(member: Member, members: readonly Member[]): string;
   remedy(member: Member): Remedy;
 }
 
@@ -44,9 +50,10 @@ function levelsIn<Sample>(series: Series<Sample> | null, pick: (sample: Sample) 
 const either = (first: Level[], second: Level[]): Level[] => (first.length > 0 ? first : second);
 
 /** A defragmentation gives back only the part of the file that is not in use. */
-export function defragInWords({ database, quotaBytes, data }: Member): string {
-  // A walk through the database says more.
-  if (!database?.inUseBytes || !quotaBytes || data?.contents) return "";
+export function defragInWords(member: Member, members: readonly Member[] = [member]): string {
+  const { database, quotaBytes } = member;
+  // A walk through any member's database says more.
+  if (!database?.inUseBytes || !quotaBytes || members.some(({ data }) => data?.contents)) return "";
   const freeBytes = database.sizeBytes - database.inUseBytes;
   return freeBytes >= quotaBytes / 10
     ? ` A defragmentation would free ${formatBytes(freeBytes)}.`
@@ -57,9 +64,6 @@ export function defragInWords({ database, quotaBytes, data }: Member): string {
 const MIN_FREE_BYTES = 256_000_000;
 /** A large disk that is 95% full may have room for years. */
 const AMPLE_FREE_BYTES = 5_000_000_000;
-
-/** Kubernetes keeps up to this much history, so no compaction saves a database that fills sooner. */
-const HISTORY_MS = 10 * MINUTE_MS;
 
 function databaseLevels({ metrics, host, data, quotaBytes, lastMs }: Member): Level[] {
   const measured = either(
@@ -81,13 +85,16 @@ function databaseLevels({ metrics, host, data, quotaBytes, lastMs }: Member): Le
   }));
 }
 
+/** Half a minute of scrapes. A client that has just begun to write shows soon, and so does one that was stopped. */
+const RECENT_SAMPLES = 15;
+
 const LIMITS: readonly Limit[] = [
   {
     reason: "near-quota",
     levels: databaseLevels,
-    isNear: ({ used, limit }, leftMs) =>
-      used < limit &&
-      (used >= 0.8 * limit || (used >= limit / 2 && leftMs < HOUR_MS) || (used >= limit / 10 && leftMs < HISTORY_MS)),
+    isShared: true,
+    rateSamples: RECENT_SAMPLES,
+    isNear: ({ used, limit }, leftMs) => used < limit && isNearQuota(used / limit, leftMs),
     words: ({ used, limit }) =>
       `database is at ${formatPercent(used / limit)} of its ${formatBytes(limit)} quota, where writes stop`,
     more: defragInWords,
@@ -143,8 +150,8 @@ const RATE_SAMPLES = 150;
 const MIN_RATE_MS = 5 * SECOND_MS;
 
 /** At the rate of the slower half of that time: one step, such as a new WAL segment, is no rate. */
-function leftMsAt(levels: readonly Level[], index: number): number {
-  const from = Math.max(0, index - RATE_SAMPLES);
+function leftMsAt(levels: readonly Level[], index: number, samples = RATE_SAMPLES): number {
+  const from = Math.max(0, index - samples);
   const [first, middle, last] = [levels[from], levels[Math.floor((from + index) / 2)], levels[index]];
   if (!first || !middle || !last || last.atMs - first.atMs < MIN_RATE_MS) return Number.POSITIVE_INFINITY;
   const rate = (a: Level, b: Level): number => (b.used - a.used) / (b.atMs - a.atMs);
@@ -152,9 +159,9 @@ function leftMsAt(levels: readonly Level[], index: number): number {
   return perMs > 0 ? Math.max(0, last.limit - last.used) / perMs : Number.POSITIVE_INFINITY;
 }
 
-function nearLimit({ history }: Cluster, member: Member, limit: Limit): Draft[] {
+function nearLimit({ history, members }: Cluster, member: Member, limit: Limit): Draft[] {
   const levels = limit.levels(member);
-  const near = levels.filter((level, index) => limit.isNear(level, leftMsAt(levels, index)));
+  const near = levels.filter((level, index) => limit.isNear(level, leftMsAt(levels, index, limit.rateSamples)));
   return groupByTime(near, ({ atMs }) => ({ startMs: atMs, endMs: atMs }), MINUTE_MS).flatMap(
     ({ startMs, endMs, items }) => {
       const [first, last] = [items[0], items.at(-1)];
@@ -165,7 +172,7 @@ function nearLimit({ history }: Cluster, member: Member, limit: Limit): Draft[] 
       );
       if (!first || !last || (limit.reason === "near-quota" && isFull)) return [];
       const ongoing = !next;
-      const leftMs = leftMsAt(levels, levels.length - 1);
+      const leftMs = leftMsAt(levels, levels.length - 1, limit.rateSamples);
       const forecast =
         ongoing && leftMs > 0 && leftMs < 48 * HOUR_MS
           ? `: about ${formatSpan(leftMs)} from now, at the present rate`
@@ -181,7 +188,7 @@ function nearLimit({ history }: Cluster, member: Member, limit: Limit): Draft[] 
         endMs,
         ongoing,
         summary: ongoing
-          ? `${words}${forecast}.${limit.more?.(member) ?? ""}`
+          ? `${words}${forecast}.${limit.more?.(member, members) ?? ""}`
           : `Measured earlier, and over since: ${words}.`,
         evidence: [first.line, last.line],
         remedy: limit.remedy(member),
@@ -190,7 +197,21 @@ function nearLimit({ history }: Cluster, member: Member, limit: Limit): Draft[] 
   );
 }
 
+/** Of those that overlap, one speaks for the whole cluster: a member that is still near the limit, and else the first in the list. */
+function onePerCluster(drafts: readonly Draft[]): Draft[] {
+  return groupByTime(drafts, (draft) => draft, MINUTE_MS).flatMap(({ startMs, endMs, items }) => {
+    const inOrder = drafts.filter((draft) => items.includes(draft));
+    const chosen = inOrder.find(({ ongoing }) => ongoing) ?? inOrder[0];
+    if (!chosen) return [];
+    const evidence = uniq([chosen, ...inOrder]).flatMap((draft) => draft.evidence);
+    return { ...chosen, subject: null, startMs, endMs, evidence };
+  });
+}
+
 /** The limits that the probes show a member to be close to. */
 export function measuredLimits(cluster: Cluster): Draft[] {
-  return cluster.members.flatMap((member) => LIMITS.flatMap((limit) => nearLimit(cluster, member, limit)));
+  return LIMITS.flatMap((limit) => {
+    const drafts = cluster.members.flatMap((member) => nearLimit(cluster, member, limit));
+    return limit.isShared && cluster.members.length > 1 ? onePerCluster(drafts) : drafts;
+  });
 }

@@ -1,9 +1,9 @@
 import type { FolderPaths } from "../../probes/data/inspect.ts";
-import { growthOf } from "../../store/data/growth.ts";
+import { growthOf, isNearQuota } from "../../store/data/growth.ts";
 import { isFailure } from "../../store/process/runs.ts";
 import { type Member, slowPeriodsOf } from "../../store/selectors/members.ts";
 import { settingsOf } from "../../store/selectors/settings.ts";
-import { HOUR_MS, SECOND_MS } from "../../text/format.ts";
+import { SECOND_MS } from "../../text/format.ts";
 
 export interface FolderOfMember extends FolderPaths {
   /** Of the etcd that has it open, if one was found. */
@@ -45,8 +45,8 @@ export function needsWalk(member: Member, nowMs: number): boolean {
   const sizeBytes = database?.sizeBytes ?? 0;
   const alarm = data?.alarmChanges.at(-1);
   const used = quotaBytes ? sizeBytes / quotaBytes : 0;
-  const isFillingFast = used >= 0.5 && (growthOf(member, nowMs)?.leftMs ?? HOUR_MS) < HOUR_MS;
-  const isShort = used >= 0.8 || isFillingFast || (alarm?.alarms.includes("NOSPACE") ?? false);
+  const leftMs = growthOf(member, nowMs)?.leftMs ?? Number.POSITIVE_INFINITY;
+  const isShort = isNearQuota(used, leftMs) || (alarm?.alarms.includes("NOSPACE") ?? false);
   if (!contents) return isShort && data?.walk !== "not-over-ssh" && data?.walk !== "failed";
   const grownBytes = sizeBytes - contents.sizeBytes;
   const stepBytes = (quotaBytes ?? contents.sizeBytes) / 20;

@@ -1,4 +1,4 @@
-import { MINUTE_MS, SECOND_MS } from "../../text/format.ts";
+import { HOUR_MS, MINUTE_MS, SECOND_MS } from "../../text/format.ts";
 import type { Member } from "../selectors/members.ts";
 import { seriesOf } from "../selectors/metrics.ts";
 
@@ -50,4 +50,12 @@ export function growthOf(member: Member, nowMs: number): Growth | null {
     ...rate,
     leftMs: roomBytes !== null && rate.bytesPerSecond > 0 ? (1000 * roomBytes) / rate.bytesPerSecond : null,
   };
+}
+
+/** Kubernetes keeps up to this much history, so no compaction saves a database that fills sooner. */
+const HISTORY_MS = 10 * MINUTE_MS;
+
+/** `share` is how much of its quota the database takes, and `leftMs` the time until it is full at the present rate. */
+export function isNearQuota(share: number, leftMs: number): boolean {
+  return share >= 0.8 || (share >= 0.5 && leftMs < HOUR_MS) || (share >= 0.1 && leftMs < HISTORY_MS);
 }
