@@ -1,5 +1,6 @@
 import { closeSync, openSync, readdirSync, readSync, statSync } from "node:fs";
 import { basename, dirname, join, normalize } from "node:path";
+import { constants, gunzipSync } from "node:zlib";
 import type { FolderPaths } from "../probes/data/inspect.ts";
 import { errorCode, InputError, PermissionError } from "../sources/errors.ts";
 
@@ -12,6 +13,7 @@ export interface FoundData {
 
 /** A copy of a host's files has its data folder about this deep, as in `var/lib/rancher/rke2/server/db/etcd`. */
 const MAX_DEPTH = 8;
+const HEAD_BYTES = 512;
 const MAX_FOLDERS_SEARCHED = 2000;
 /** bbolt's magic number, as it lies at byte 16 of a file from a little-endian machine. */
 const MAGIC = Buffer.from("edda0ced", "hex");
@@ -72,20 +74,33 @@ function search(root: string): { readonly members: string[]; readonly hasLogs: b
   return { members: members.sort(), hasLogs };
 }
 
+const magicOf = (bytes: Buffer): Buffer => bytes.subarray(16, 20);
+
+/** Empty unless these are the first bytes of a gzip file. */
+function gunzippedStart(head: Buffer): Buffer {
+  try {
+    return gunzipSync(head, { finishFlush: constants.Z_SYNC_FLUSH });
+  } catch {
+    return Buffer.alloc(0);
+  }
+}
+
 function isDatabaseFile(path: string): boolean {
-  const opening = Buffer.alloc(20);
+  const head = Buffer.alloc(HEAD_BYTES);
   try {
     if (!statSync(path).isFile()) return false;
     const descriptor = openSync(path, "r");
-    readSync(descriptor, opening);
+    readSync(descriptor, head);
     closeSync(descriptor);
   } catch {
     // Opening it as a log will say what is wrong.
     return false;
   }
-  if (opening.subarray(16).equals(MAGIC.toReversed()))
+  if (magicOf(gunzippedStart(head)).equals(MAGIC))
+    throw new InputError(`${path} is a packed database, which is read only once it is unpacked; gunzip it first`);
+  if (magicOf(head).equals(MAGIC.toReversed()))
     throw new InputError(`${path} is a database from a big-endian machine, which etcdscope cannot read`);
-  return opening.subarray(16).equals(MAGIC);
+  return magicOf(head).equals(MAGIC);
 }
 
 export function findData(paths: readonly string[]): FoundData {

@@ -41,7 +41,8 @@ function sourceInWords(writes: Writes): string {
   if (source === "audit") return `The audit log has ${total} in ${span}. It does not give their sizes.`;
   if (source === "wal") return `The WAL of ${member?.label} took ${total} in the ${span} that it was followed.`;
   const { firstIndex = 0, lastIndex = 0 } = member?.data?.wal ?? {};
-  return `The WAL of ${member?.label} holds entries ${firstIndex} to ${lastIndex}, with ${total}. Entries carry no time.`;
+  const isCut = member?.data?.damage?.found.some(({ kind }) => kind === "wal-corrupt");
+  return `The WAL of ${member?.label} holds entries ${firstIndex} to ${lastIndex}, with ${total}${isCut ? ", not counting those behind the damage" : ""}. Entries carry no time.`;
 }
 
 type Column<Row> = readonly [head: string, cell: (row: Row) => string];

@@ -138,7 +138,7 @@ function postMortemBlocks(
     ...[verdictSummary(state, findingsIn(cluster)), ...caveats].map((text): Block => ({ type: "paragraph", text })),
     ...(isDataOnly(members) ? [] : [whenAndSince({ members, nowMs }, incident, status)]),
     ...chartOf(cluster, whole, true),
-    ...section("Impact", bullets(impactSentences(incident, deadline))),
+    ...section("Impact", isDataOnly(members) ? [] : bullets(impactSentences(incident, deadline))),
     ...section("Cause", causeBlocks(state, cluster, incident)),
     ...section("Who", bullets(whoSentences(incident))),
     ...section("Timeline", [...(isNearCloser ? chartOf(cluster, near, false) : []), ...timelineBlocks(members, worst)]),

@@ -4,7 +4,7 @@ import { InputError } from "../errors.ts";
 import { openingOf, skipBytes } from "../files/chunks.ts";
 import { MAX_UNSEEN_LOGS } from "../locate/choose-logs.ts";
 import { OPENING_BYTES, programByLines, programByPath } from "../locate/contents.ts";
-import { isArchiveName, isNeverALog, isSystemLog, looksLikeLog } from "../locate/log-names.ts";
+import { isArchiveName, isEtcdData, isNeverALog, isSystemLog, looksLikeLog } from "../locate/log-names.ts";
 import type { ArchivedFile, ArchivedLink, ArchiveIndex, PassingFile, StoredArchive } from "./archive.ts";
 
 const BLOCK_BYTES = 256 * 1024;
@@ -47,6 +47,8 @@ async function ifWanted(path: string, body: AsyncIterable<Buffer>, unseen: Set<s
   if (isArchiveName(path) || program === "etcd" || (program === null && isSystemLog(path)))
     return { body, room: "etcd" };
   if (program !== null && program !== "other") return { body, room: "others" };
+  // It is listed as empty, so that the search can say why it was not read.
+  if (isEtcdData(path)) return { body: only(Buffer.alloc(0)), room: "others" };
   if (isNeverALog(path)) return null;
   const { head, all } = await peek(body, OPENING_BYTES);
   const told = programByLines(path, await openingOf(plainBytes(only(head)), OPENING_BYTES));

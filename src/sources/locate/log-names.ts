@@ -111,3 +111,8 @@ export function isNeverALog(path: string): boolean {
 export function isArchiveName(path: string): boolean {
   return /\.(?:tar|tar\.(?:gz|xz|zst|bz2)|t[gx]z|zip|7z)$/i.test(path);
 }
+
+/** The database in a data folder, or a backup by its usual names. */
+export function isEtcdData(path: string): boolean {
+  return /(?:^|\/)(?:snap\/db|[^/]*(?:etcd|snapshot|backup)[^/]*\.db)$/.test(path);
+}

@@ -9,7 +9,7 @@ import { LogChooser } from "./choose-logs.ts";
 import { programByPath } from "./contents.ts";
 import { followingLinks } from "./links.ts";
 import { describe, type FoundFile, type Locator, onlyAsked, type Remark, siblings } from "./locate.ts";
-import { isArchiveName, logName, podOfFolder } from "./log-names.ts";
+import { isArchiveName, isEtcdData, logName, podOfFolder } from "./log-names.ts";
 
 const MAX_DEPTH = 16;
 /** Walking a must-gather takes thousands of calls, so new files in a folder are looked for less often than new lines. */
@@ -64,6 +64,12 @@ class Search {
     }
     const why = choice.hasEtcd ? "etcd's log lay outside" : `archives may be nested ${MAX_NESTING} deep`;
     if (closed.length > 0) this.remarks.push({ text: `${listInBrief(closed)} was not opened: ${why}.`, isLoss: false });
+    // These are read at random places, which a packed file does not allow.
+    const data = all.find((path) => isEtcdData(path) && path.split("/").slice(0, -1).some(isArchiveName));
+    const packed =
+      data && `${displayPath(this.files, data)} looks like etcd's data, which is read only once it is unpacked`;
+    if (packed && !choice.hasEtcd) throw new InputError(packed);
+    if (packed) this.remarks.push({ text: `${packed}.`, isLoss: false });
     return choice.paths;
   }
 
