@@ -1,8 +1,9 @@
+import { isEqual } from "es-toolkit";
 import { driftInWords } from "../diagnose/causes/trust/clock-drift.ts";
 import { BLOCKED_ON, whyStopped } from "../diagnose/run-stage.ts";
 import type { Member } from "../store/selectors/members.ts";
 import type { Happening } from "../store/timeline.ts";
-import { formatDuration, formatSpan, plural, shortId } from "../text/format.ts";
+import { formatDuration, formatSpan, plural, SECOND_MS, shortId } from "../text/format.ts";
 import { type Members, withNames } from "./member-name.ts";
 
 export type Tone = "plain" | "good" | "warning" | "failure";
@@ -96,4 +97,30 @@ export function describeEvent(what: Happening): EventWording {
 export function eventInWords(cluster: Members, member: Member, what: Happening): string {
   if (what.event === "leader-lost" && what.id === member.id) return "lost its leadership";
   return withNames(cluster, describeEvent(what).text);
+}
+
+export function isOfMembership({ event }: Happening): boolean {
+  return (
+    event === "member-added" || event === "member-removed" || event === "member-promoted" || event === "configuration"
+  );
+}
+
+/** Every member logs a change of membership within moments of the others. */
+const SAME_CHANGE_MS = 10 * SECOND_MS;
+
+/** Each member logs each change twice: as raft's new configuration, and by the member's ID. Of these, only one is kept. */
+export function withChangesOnce<Event extends { readonly what: Happening; readonly atMs: number }>(
+  events: readonly Event[],
+): Event[] {
+  const changes = events.filter(({ what }) => isOfMembership(what));
+  const isBetter = (other: Event, event: Event): boolean =>
+    event.what.event === "configuration" && other.what.event !== "configuration"
+      ? true
+      : isEqual(other.what, event.what) && changes.indexOf(other) < changes.indexOf(event);
+  const repeats = new Set(
+    changes.filter((event) =>
+      changes.some((other) => Math.abs(other.atMs - event.atMs) <= SAME_CHANGE_MS && isBetter(other, event)),
+    ),
+  );
+  return events.filter((event) => !repeats.has(event));
 }

@@ -7,7 +7,7 @@ import { linesOf } from "../store/requests/request.ts";
 import type { Member } from "../store/selectors/members.ts";
 import type { Happening, TimelineEvent } from "../store/timeline.ts";
 import { formatClock, formatDuration, SECOND_MS } from "../text/format.ts";
-import { describeEvent, eventInWords, type Tone } from "./events.ts";
+import { describeEvent, eventInWords, type Tone, withChangesOnce } from "./events.ts";
 import { requestInWords } from "./evidence.ts";
 import { nameOf } from "./member-name.ts";
 
@@ -43,12 +43,15 @@ function repeatsInWords(alike: readonly TimelineEvent[]): string {
 
 /** An event that repeats is listed where it first came. */
 function etcdEntries(members: readonly Member[], { startMs, endMs }: Finding): TimelineEntry[] {
-  return members.flatMap((member) => {
-    const events = member.streams
+  const eventsOf = ({ streams }: Member): TimelineEvent[] =>
+    streams
       .flatMap(({ timeline }) => timeline)
       .filter(
         ({ atMs, what }) => isWithin(atMs, startMs - MARGIN_MS, endMs + MARGIN_MS) && what.event !== "compaction",
       );
+  const told = new Set(withChangesOnce(members.flatMap(eventsOf).sort((a, b) => a.atMs - b.atMs)));
+  return members.flatMap((member) => {
+    const events = eventsOf(member).filter((event) => told.has(event));
     return Object.values(groupBy(events, ({ what }) => kindOf(what))).flatMap((alike) =>
       alike.slice(0, 1).map(({ atMs, what, line }) => {
         const { tone, mark } = describeEvent(what);

@@ -11,6 +11,8 @@ test.each([
   ["members", "faults/partition-leader", 80, 24, "2"],
   ["quiet", "faults/k8s-healthy", 80, 24, ""],
 ])("%s, from %s, at %ix%i", async (name, folder, width, height, keys) => {
-  const screen = await show(new ScriptedSession().load(folder), width, height);
+  // That log ends as etcd has started, when the checklist is still shown.
+  const session = Object.assign(new ScriptedSession(), name === "quiet" && { idleMs: 30_000 });
+  const screen = await show(session.load(folder), width, height);
   await expect(`${await screen.press(...keys)}\n`).toMatchFileSnapshot(`frames/${name}-${width}x${height}.txt`);
 });

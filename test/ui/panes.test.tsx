@@ -22,6 +22,7 @@ import { draw, visible } from "../helpers/screen.tsx";
 const member = (name, role, fields = {}) => ({
   name,
   role: { text: role },
+  version: "",
   since: "",
   isDown: false,
   term: 4,
@@ -83,7 +84,7 @@ describe("status", () => {
 });
 
 describe("raft", () => {
-  const props = { term: 4, leader: null, safety: SAFETY, members: MEMBERS, remark: null, changes: [] };
+  const props = { term: 4, leader: null, safety: SAFETY, members: MEMBERS, remark: null };
 
   test("has every member on one row, and what is safe in its title", () => {
     const [title, row] = draw(RaftPane, props, { height: 2 });
@@ -98,9 +99,13 @@ describe("raft", () => {
     ]);
   });
 
-  test("gives each member a row where there is room, beside the latest changes", () => {
-    const rows = draw(RaftPane, { ...props, changes: ["10:00:00 cp1 became leader"] }, { width: 120, height: 4 });
-    expect(rows[1]).toMatch(/cp1 +LEADER +fsync 6\.00s! +db ■■■■······ 41% +10:00:00 cp1 became leader/);
+  test("gives each member a row where there is room, with its own latest change", () => {
+    const rows = draw(
+      RaftPane,
+      { ...props, members: MEMBERS.with(0, { ...MEMBERS[0], change: "10:00:00 became leader" }) },
+      { width: 120, height: 4 },
+    );
+    expect(rows[1]).toMatch(/cp1 +LEADER +fsync 6\.00s! +db ■■■■······ 41% +10:00:00 became leader/);
     expect(rows[3]).toMatch(/cp3 +DOWN +2m ago/);
   });
 });

@@ -118,8 +118,10 @@ describe("during kubeadm init, the checklist", () => {
     );
   });
 
-  test("and gives way to the chart when they lead", async () => {
-    const text = await textAfter(started, serving, leads("kube-scheduler", 7), leads("kube-controller-manager", 9));
+  test("stays for a while once they lead, and then gives way to the chart", async () => {
+    const all = [started, serving, leads("kube-scheduler", 7), leads("kube-controller-manager", 9)];
+    expect(await textAfter(...all)).toMatch(/✓ controller-manager and scheduler leading +\+9s/);
+    const text = await textAfter(...all, `[pod/etcd-cp1/etcd] ${quiet(40)}`);
     expect(text).toContain("apply latency");
     expect(text).not.toContain("start-up");
   });

@@ -1,5 +1,8 @@
+import type { Finding } from "../../diagnose/types.ts";
+import { NO_TIME, SECOND_MS } from "../../text/format.ts";
 import { PANES, type PaneId } from "../panes/index.ts";
-import { isReady, type Scene } from "../scene/scene.ts";
+import { ROOM_FOR_CHART } from "../panes/now/LatencyPane.tsx";
+import { isReady, type Scene, slowIn } from "../scene/scene.ts";
 import { TABS, type Tab } from "../scene/view.ts";
 
 /** Panes across the whole width, and under them two columns of panes. A narrow screen has no columns. */
@@ -9,6 +12,8 @@ export interface Arrangement<Pane> {
   readonly right: readonly Pane[];
 }
 
+const MEASURED_FROM_WIDTH = 50;
+const BOTH_KEY_PANES_FROM = 48;
 const WIDE = { width: 120, height: 28 };
 
 function stacked(...top: PaneId[]): Arrangement<PaneId> {
@@ -19,6 +24,31 @@ function hasOtherMessages(scene: Scene): boolean {
   return scene.view.tab !== "Log" || scene.otherMessages().length > 0;
 }
 
+/** An incident of slow requests is going on, or its requests are still worth a look. */
+function isSlownessShown(scene: Scene): boolean {
+  const { members, window, findings } = scene;
+  const isHarm = ({ severity, periods, endMs }: Finding): boolean =>
+    severity !== "info" && periods.length > 0 && endMs >= window.fromMs;
+  return findings.some(isHarm) || slowIn(members, window).maxMs >= SECOND_MS;
+}
+
+/** The log's chart would be a flat line, and the metrics have the true times. */
+function showsMeasured(scene: Scene): boolean {
+  const { members, window, size } = scene;
+  const isMeasured = members.some(({ metrics }) => (metrics?.samples.at(-1)?.atMs ?? NO_TIME) > window.fromMs);
+  return isMeasured && size.height >= ROOM_FOR_CHART && size.width >= MEASURED_FROM_WIDTH && !isSlownessShown(scene);
+}
+
+/** The slowest keys or the busiest, whichever say more now, and then the others if there is room. */
+function keyPanes(scene: Scene): [PaneId, ...PaneId[]] {
+  const { members, window, view } = scene;
+  const writes = scene.writes();
+  if (!writes || writes.source === "whole-wal") return ["keys"];
+  const hasRoomForBoth = scene.size.height >= BOTH_KEY_PANES_FROM;
+  if (view.focus === "keys" || isSlownessShown(scene)) return hasRoomForBoth ? ["keys", "busiest"] : ["keys"];
+  return hasRoomForBoth && slowIn(members, window).count > 0 ? ["busiest", "keys"] : ["busiest"];
+}
+
 export function panesOf(scene: Scene, tab: Tab): Arrangement<PaneId> {
   const { size, starting } = scene;
   const { kubernetes } = scene.snapshot.state;
@@ -26,11 +56,12 @@ export function panesOf(scene: Scene, tab: Tab): Arrangement<PaneId> {
   if (!isReady(scene)) return stacked("waiting");
   switch (tab) {
     case "Now": {
-      const top = ["status", "raft", starting ? "startup" : "latency"] as const;
-      if (!isWide) return stacked(...top, starting ? "events" : "keys");
+      const top = ["status", "raft", starting ? "startup" : showsMeasured(scene) ? "measured" : "latency"] as const;
+      const keys = keyPanes(scene);
+      if (!isWide) return stacked(...top, starting ? "events" : keys[0]);
       return starting
-        ? { top, left: ["events"], right: ["incidents", "keys"] }
-        : { top, left: ["keys"], right: ["incidents", "events"] };
+        ? { top, left: ["events"], right: ["incidents", keys[0]] }
+        : { top, left: keys, right: ["incidents", "events"] };
     }
     case "Members":
       return kubernetes.components.length > 0

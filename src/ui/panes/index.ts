@@ -15,6 +15,7 @@ import { leadersPane } from "./members/LeadersPane.tsx";
 import { membersPane } from "./members/MembersPane.tsx";
 import { keysPane } from "./now/KeysPane.tsx";
 import { latencyPane } from "./now/LatencyPane.tsx";
+import { measuredPane } from "./now/MeasuredPane.tsx";
 import { raftPane } from "./now/RaftPane.tsx";
 import { startupPane } from "./now/StartupPane.tsx";
 import { statusPane } from "./now/StatusPane.tsx";
@@ -35,6 +36,7 @@ export const PANES = {
   startup: startupPane,
   keys: keysPane,
   latency: latencyPane,
+  measured: measuredPane,
   busiest: busiestPane,
   leaders: leadersPane,
   controlPlane: controlPlanePane,

@@ -1,7 +1,7 @@
 import type { Member } from "../../store/selectors/members.ts";
 import type { TimelineEvent } from "../../store/timeline.ts";
 import { MINUTE_MS } from "../../text/format.ts";
-import { describeEvent, eventInWords } from "../../wording/events.ts";
+import { describeEvent, eventInWords, withChangesOnce } from "../../wording/events.ts";
 import type { Phrase } from "../components/tones.ts";
 import type { Scene } from "./scene.ts";
 
@@ -29,7 +29,7 @@ export function eventsOf(members: readonly Member[]): MemberEvent[] {
     .sort((a, b) => a.atMs - b.atMs);
   const lengthOf = ({ what }: MemberEvent): number => ("durationMs" in what ? what.durationMs : 0);
   const folded: MemberEvent[] = [];
-  for (const event of all) {
+  for (const event of withChangesOnce(all)) {
     const last = folded.at(-1);
     if (last && isRepeat(last, event)) {
       const { what, line, member } = lengthOf(event) > lengthOf(last) ? event : last;

@@ -1,4 +1,4 @@
-import { once } from "es-toolkit";
+import { maxBy, once } from "es-toolkit";
 import type { Diagnosis } from "../../diagnose/diagnose.ts";
 import type { LeaseDeadline } from "../../diagnose/impact.ts";
 import type { Incident } from "../../diagnose/incidents.ts";
@@ -16,7 +16,7 @@ import { latencyIn, type Period } from "../../store/selectors/windows.ts";
 import { MINUTE_MS, NO_TIME, SECOND_MS } from "../../text/format.ts";
 import type { Present } from "../../wording/time.ts";
 import type { View } from "./view.ts";
-import { type Window, windowOf } from "./window.ts";
+import { isHistoryOnly, type Window, windowOf } from "./window.ts";
 
 export interface Size {
   readonly width: number;
@@ -83,6 +83,27 @@ function memberAwaitingKubernetes(
   return waiting && slowIn(members, window).count === 0 ? waiting : undefined;
 }
 
+/** Long enough to read the checklist, and the time that each step took. */
+const CHECKLIST_STAYS_MS = 20 * SECOND_MS;
+
+/** Every member has just started, and the last step of the checklist was reached a moment ago. */
+function memberJustStarted(
+  snapshot: Snapshot,
+  members: readonly Member[],
+  window: Window,
+  nowMs: number,
+): Member | undefined {
+  const doneMs = (member: Member): number => {
+    const run = member.runs.at(-1);
+    if (!run?.sawStart || run.end || run.servingMs === null) return NO_TIME;
+    const later = run.isFresh ? controlPlaneSteps(snapshot.state, member, snapshot.diagnosis.members) : [];
+    const isAwaited = nowMs - run.first.atMs <= CONTROL_PLANE_WAIT_MS + CHECKLIST_STAYS_MS;
+    return Math.max(run.servingMs, ...(isAwaited ? later.map(({ atMs }) => atMs ?? NO_TIME) : []));
+  };
+  const isJustDone = !isHistoryOnly(snapshot) && members.every((member) => nowMs - doneMs(member) < CHECKLIST_STAYS_MS);
+  return isJustDone && slowIn(members, window).count === 0 ? maxBy(members, doneMs) : undefined;
+}
+
 const CALM_AFTER_MS = 15 * SECOND_MS;
 const CALM_STEP_MS = 10 * SECOND_MS;
 const CALM_STEP_WITH_METRICS_MS = 4 * SECOND_MS;
@@ -110,7 +131,10 @@ export function sceneOf(snapshot: Snapshot, chosenView: View, size: Size, deadli
   const calmMs = calmNowMs(snapshot, view);
   const nowMs = calmMs ?? diagnosis.nowMs;
   const window = windowOf(snapshot, members, view.window, nowMs);
-  const starting = startingMember(members, window) ?? memberAwaitingKubernetes(snapshot, members, window);
+  const starting =
+    startingMember(members, window) ??
+    memberAwaitingKubernetes(snapshot, members, window) ??
+    memberJustStarted(snapshot, members, window, nowMs);
   return {
     snapshot,
     diagnosis,

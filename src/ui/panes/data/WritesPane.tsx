@@ -63,14 +63,16 @@ function columnsFor({
     cell: (row) => ({ text: row[name] }),
   });
   const label = (row: WriteRow, width: number): Phrase[] =>
-    isFlat && row.key !== null
-      ? keyLabel(row.key, width)
-      : partLabel(isFlat ? { ...row, level: "prefix" } : row, width, row.keys);
+    isFlat && row.key !== null ? keyLabel(row.key, width) : partLabel(row, width, row.keys);
   return [
     figure("bytes"),
     figure("writes"),
-    { head: "over time", dropOrder: 1, cell: ({ overTime }) => ({ text: overTime, tone: "accent" }) },
-    { head: first ? levelName(first.level, resourceAt(first.prefix) !== null) : "", growsFrom: 22, cell: label },
+    { head: "over time", dropOrder: isFlat ? 3 : 1, cell: ({ overTime }) => ({ text: overTime, tone: "accent" }) },
+    {
+      head: first ? levelName(isFlat ? "key" : first.level, resourceAt(first.prefix) !== null) : "",
+      growsFrom: isFlat ? 32 : 22,
+      cell: label,
+    },
     {
       head: "likely writer",
       maxWidth: 24,
@@ -92,11 +94,16 @@ function totalsOf(writes: Writes, parts: readonly WrittenPart[]): string {
   return `${formatRate(count / seconds)}/s${writes.source === "audit" ? "" : `, ${formatByteRate(bytes / seconds)}`}`;
 }
 
-/** Each key by itself. The keys that have no row of their own are one row for each resource. */
+/** Each key by itself, but for those that were written only once, as events are. Those are one row for each resource. */
 function busiestKeys(shares: readonly WriteShare[]): WrittenPart[] {
-  const named = shares.filter(({ key }) => key !== null);
-  const others = writtenParts(shares.filter(({ key }) => key === null));
-  return [...writtenParts(named, {}, "key"), ...others.map((part) => ({ ...part, level: "key" as const }))];
+  const keys = writtenParts(
+    shares.filter(({ key }) => key !== null),
+    {},
+    "key",
+  ).filter(({ writes }) => writes > 1);
+  const named = new Set(keys.map(({ key, writer }) => `${key} ${writer}`));
+  const others = writtenParts(shares.filter(({ key, writer }) => !named.has(`${key} ${writer}`)));
+  return [...keys, ...others];
 }
 
 function selectWrites(scene: Scene, slot: Slot, isFlat: boolean) {
@@ -108,13 +115,16 @@ function selectWrites(scene: Scene, slot: Slot, isFlat: boolean) {
   const parts = (isFlat ? busiestKeys(shares) : writtenParts(shares, scope)).sort((a, b) => b[sort] - a[sort]);
   const seconds = writes ? watchedMs(writes) / 1000 : 0;
   const columns = slot.width >= 110 ? 30 : 10;
+  const ownRows = new Set<string | null>(parts.flatMap(({ key }) => key ?? []));
   const overTime = (part: WrittenPart): string => {
     const identity = partId(part);
+    const isRest = isFlat && part.level === "prefix";
     const isIts = (share: WriteShare): boolean =>
       share.writer === part.writer &&
       share.prefix === part.prefix &&
       isInScope(share, scope) &&
-      identityAt(part.level, share) === identity;
+      identityAt(part.level, share) === identity &&
+      !(isRest && ownRows.has(share.key));
     const amountOf = (share: WriteShare): number =>
       isIts(share) && matching([share], slot.filter).length > 0 ? share[sort] : 0;
     return writes && seconds > 0 ? sparkline(ratesOverTime(writes, window, columns, amountOf)) : "";
@@ -129,7 +139,7 @@ function selectWrites(scene: Scene, slot: Slot, isFlat: boolean) {
           ...{ level, prefix, namespace, key, writer, isEncrypted },
           bytes: writes?.source === "audit" ? "" : formatBytes(Math.round(part.bytes / (seconds || 1))),
           writes: seconds > 0 ? formatRate(part.writes / seconds) : formatCount(part.writes),
-          keys: isFlat ? "other keys" : keysWrittenInWords(part),
+          keys: keysWrittenInWords(part),
           overTime: overTime(part),
         };
       },

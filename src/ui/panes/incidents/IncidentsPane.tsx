@@ -1,7 +1,7 @@
 import { clamp } from "es-toolkit";
 import type { ReactElement } from "react";
 import type { Incident } from "../../../diagnose/incidents.ts";
-import type { Severity } from "../../../diagnose/types.ts";
+import { rankOf, type Severity } from "../../../diagnose/types.ts";
 import { NO_TIME, plural } from "../../../text/format.ts";
 import { withShortNames } from "../../../wording/member-name.ts";
 import { ago, inZone, isIncidentCurrent } from "../../../wording/time.ts";
@@ -66,12 +66,13 @@ export function IncidentsPane({ occurrences, hasMoreToPlay, ...listProps }: Inci
   );
 }
 
-/** What is going on first, then the newest; those that did no harm come last. */
+/** What is going on first, the gravest on top, and then the newest; those that did no harm come last. */
 export function listedIncidents(scene: Scene): Incident[] {
   const sorted = scene.incidents.toSorted(
     (a, b) =>
       Number(didHarm(b)) - Number(didHarm(a)) ||
       Number(isIncidentCurrent(scene, b)) - Number(isIncidentCurrent(scene, a)) ||
+      (isIncidentCurrent(scene, a) ? rankOf(b.severity) - rankOf(a.severity) : 0) ||
       b.endMs - a.endMs,
   );
   return filtered(

@@ -42,10 +42,12 @@ export const WAL_FSYNC: Figure = {
   rank: 1,
 };
 
+export const APPLY: Figure = { name: "applyP99Ms", label: "apply", format: formatDuration, limit: 100, rank: 12 };
+
 const FIGURES: readonly Figure[] = [
   WAL_FSYNC,
   { name: "commitP99Ms", label: "commit", format: formatDuration, limit: COMMIT_LIMIT_MS, rank: 8 },
-  { name: "applyP99Ms", label: "apply", format: formatDuration, limit: 100, rank: 12 },
+  APPLY,
   { name: "peerRoundTripMs", label: "round trip", format: formatDuration, limit: ROUND_TRIP_LIMIT_MS, rank: 11 },
   { name: "writesPerSecond", label: "writes/s", format: count, rank: 5 },
   { name: "readsPerSecond", label: "reads/s", format: count, rank: 10 },

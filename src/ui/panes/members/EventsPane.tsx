@@ -1,4 +1,5 @@
 import type { ReactElement } from "react";
+import { isOfMembership } from "../../../wording/events.ts";
 import { nameOf } from "../../../wording/member-name.ts";
 import { stamp } from "../../../wording/time.ts";
 import { ListPane, type ListProps } from "../../components/ListPane.tsx";
@@ -46,7 +47,7 @@ export const eventsPane = definePane({
         idOf: ({ line, what }) => `${lineId(line)} ${what.event}`,
         rowOf: (event) => ({
           time: stamp(scene, event.atMs),
-          member: members.length > 1 ? nameOf(diagnosis, event.member) : "",
+          member: members.length > 1 && !isOfMembership(event.what) ? nameOf(diagnosis, event.member) : "",
           what: eventPhrase(scene, event),
         }),
         itemOf: ({ line }) => lineItem(line),

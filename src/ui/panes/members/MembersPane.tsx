@@ -31,6 +31,7 @@ export interface MembersProps extends ListProps<MemberRow> {
 const COLUMNS: readonly Column<MemberRow>[] = [
   { head: "member", cell: ({ name }) => ({ text: name, tone: "bold" }), maxWidth: 28 },
   { head: "role", cell: ({ role }) => role },
+  { head: "version", cell: ({ version }) => ({ text: version }) },
   { head: "", cell: ({ since }) => dim(since), dropOrder: 8 },
   { head: "term", align: "right", cell: ({ term }) => ({ text: String(term ?? "") }) },
   { head: "lag", align: "right", cell: ({ lag }) => ({ text: String(lag ?? "") }), dropOrder: 3 },

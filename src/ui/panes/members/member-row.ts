@@ -20,6 +20,8 @@ export const ROUND_TRIP_LIMIT_MS = 50;
 export interface MemberRow {
   readonly name: string;
   readonly role: Phrase;
+  /** Empty unless the members' versions differ, as during an upgrade. */
+  readonly version: string;
   /** Such as "for 29s", or why it is not running. */
   readonly since: string;
   readonly isDown: boolean;
@@ -47,9 +49,13 @@ function sinceOf(scene: Scene, member: Member): string {
 export function memberRow(scene: Scene, member: Member): MemberRow {
   const { word, tone, whyDown } = memberStatus(scene.diagnosis, member);
   const { database, quotaBytes } = member;
+  const isUpgrading = peersOf(scene.diagnosis, member).some(
+    ({ version }) => version !== null && version !== member.version,
+  );
   return {
     name: nameOf(scene.diagnosis, member),
     role: { text: word, tone },
+    version: isUpgrading ? (member.version ?? "") : "",
     since: sinceOf(scene, member),
     isDown: whyDown !== null,
     term: member.raft.term,
@@ -71,6 +77,7 @@ export function memberRow(scene: Scene, member: Member): MemberRow {
 export function unreadVoterRows({ health, members, diagnosis }: Scene): MemberRow[] {
   if (members.length < diagnosis.members.length || diagnosis.clusters.length > 1) return [];
   const unknown = {
+    version: "",
     term: null,
     lag: null,
     roundTripMs: null,

@@ -20,7 +20,7 @@ import type { LoadSeries } from "../load/series.ts";
 import { measuredSeries, WAL_FSYNC } from "../load/series.ts";
 import { slowFigure } from "../members/member-row.ts";
 
-interface Spark {
+export interface Spark {
   readonly columnsMs: Columns;
   readonly count: number;
   readonly maxMs: number;
@@ -47,10 +47,12 @@ export interface LatencyProps {
 /** etcd traces any request over 100 ms, whatever its threshold for warnings. */
 const TRACE_THRESHOLD_MS = 100;
 const LEAST_TOP_MS = 3000;
-const FIGURES_WIDTH = 18;
+export const FIGURES_WIDTH = 18;
 const MIN_CHART_ROWS = 3;
+/** On a screen of this height or more, the chart stays however much the status box has to say. */
+export const ROOM_FOR_CHART = 22;
 
-function SparkRow({
+export function SparkRow({
   label,
   spark,
   scale,
@@ -82,10 +84,13 @@ export function LatencyPane(props: LatencyProps): ReactElement {
         <SparkRow label="slow" spark={all} scale={sparkScale} />
       </Box>
     );
-  const hasFsync = fsync !== null && (height >= 7 || height === 4 || height === 3);
+  const hasFsync = fsync !== null && height >= 6;
   const rest = height - Number(hasFsync);
-  const hasApplies = rest >= 9 || (applies.count > 0 && rest >= 8) || rest === 4;
-  const sparks = height === 1 ? { slow: all } : { reads, writes, ...(hasApplies ? { apply: applies } : {}) };
+  const hasApplies = rest >= 9 || (applies.count > 0 && rest >= 8);
+  // The line chart comes first, and the sparklines share what it leaves.
+  const sparkRows = height >= MIN_CHART_ROWS ? rest - MIN_CHART_ROWS : rest;
+  const both = { reads, writes, ...(hasApplies ? { apply: applies } : {}) };
+  const sparks: Readonly<Record<string, Spark>> = sparkRows > 1 ? both : sparkRows === 1 ? { slow: all } : {};
   const spare = rest - Object.keys(sparks).length;
   // The title names the window, so the labels of the time axis give way to the chart.
   const chartRows = spare > MIN_CHART_ROWS + 1 ? spare - 1 : spare;
@@ -128,7 +133,11 @@ function hidesWrites({ version }: Member): boolean {
 
 export const latencyPane = definePane({
   title: "latency",
-  rows: ({ size }) => [0, size.height < 20 ? 2 : 6, Math.max(8, Math.floor(size.height * 0.3))],
+  rows: ({ size }) => [
+    size.height < ROOM_FOR_CHART ? 0 : MIN_CHART_ROWS + 1,
+    size.height < 20 ? 2 : 6,
+    Math.max(8, Math.floor(size.height * 0.3)),
+  ],
   select(scene, { width }) {
     const { members } = scene;
     const columns = Math.max(4, width - LABEL_WIDTH - (width >= 36 ? FIGURES_WIDTH : 0));

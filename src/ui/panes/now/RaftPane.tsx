@@ -1,13 +1,13 @@
 import { maxBy } from "es-toolkit";
-import { Box } from "ink";
 import type { ReactElement } from "react";
 import { isWithoutLeader } from "../../../cluster/condition.ts";
-import { describeEvent } from "../../../wording/events.ts";
-import { nameOf, nameOfId } from "../../../wording/member-name.ts";
+import type { Member } from "../../../store/selectors/members.ts";
+import { describeEvent, isOfMembership } from "../../../wording/events.ts";
+import { nameOfId } from "../../../wording/member-name.ts";
 import { clusterOfMember, historyIn, memberStatus } from "../../../wording/member-status.ts";
 import { stamp } from "../../../wording/time.ts";
 import { gap, leadingParts, phrasesWidth, separated } from "../../components/fit.ts";
-import { LogText, Phrases } from "../../components/LogText.tsx";
+import { Phrases } from "../../components/LogText.tsx";
 import { type Frame, innerSize, Pane } from "../../components/Pane.tsx";
 import { type Column, Table } from "../../components/Table.tsx";
 import { dim, type Phrase } from "../../components/tones.ts";
@@ -26,6 +26,11 @@ import {
   unreadVoterRows,
 } from "../members/member-row.ts";
 
+interface RaftRow extends MemberRow {
+  /** Its own latest election, start or stop. */
+  readonly change?: string;
+}
+
 export interface RaftProps {
   readonly frame: Frame;
   readonly term: number | null;
@@ -33,38 +38,36 @@ export interface RaftProps {
   readonly leader: Phrase | null;
   /** What is safe to do, in wordings from the longest to the shortest. */
   readonly safety: readonly Phrase[];
-  readonly members: readonly MemberRow[];
+  readonly members: readonly RaftRow[];
   /** What else there is to say of a lone member. */
   readonly remark: string | null;
-  /** The latest elections, starts and stops, newest first. */
-  readonly changes: readonly string[];
 }
-
-const ROOM_FOR_CHANGES = 110;
-const CHANGES_WIDTH = 42;
 
 const fsyncOf = ({ fsyncMs }: MemberRow): Phrase[] => labelled("fsync", againstLimit(fsyncMs, FSYNC_LIMIT_MS));
 
-const COLUMNS: readonly Column<MemberRow>[] = [
+const COLUMNS: readonly Column<RaftRow>[] = [
   { head: "", cell: ({ name }) => ({ text: name, tone: "bold" }), maxWidth: 28 },
   { head: "", cell: ({ role }) => role },
+  { head: "", cell: ({ version }) => ({ text: version }) },
   { head: "", cell: ({ since }) => dim(since), dropOrder: 2 },
   { head: "", cell: fsyncOf, dropOrder: 1 },
   { head: "", cell: (row) => labelled("db", databaseGauge(row, 10)), dropOrder: 3 },
   { head: "", cell: ({ slow }) => slowFigure(slow, "no slow request", " slow"), dropOrder: 4 },
+  { head: "", cell: ({ change = "" }) => dim(change), growsFrom: 28, dropOrder: 5 },
 ];
 
 /** All members on one row, with as much about each as fits. */
-function oneRow({ members, remark, changes }: RaftProps, width: number): Phrase[] {
+function oneRow({ members, remark }: RaftProps, width: number): Phrase[] {
   const words = (...parts: Phrase[][]): Phrase[] => separated(parts, gap(1));
-  const brief = ({ name, role }: MemberRow): Phrase[] => words([{ text: name, tone: "bold" }], [role]);
+  const brief = ({ name, role, version }: MemberRow): Phrase[] =>
+    words([{ text: name, tone: "bold" }], [role], version ? [dim(version)] : []);
   const since = (row: MemberRow): Phrase[] =>
     row.since && (row.isDown || members.length === 1) ? [dim(row.since)] : [];
   const fullest = maxBy(members, ({ database }) => database?.share ?? 0);
   const database = fullest ? labelled("db", databaseGauge(fullest, 7)) : [];
   const full = members.map((row) => words(brief(row), since(row), fsyncOf(row)));
   const remarks = remark ? [[dim(remark)]] : [];
-  const latest = changes.slice(0, 1).map((change) => [dim(change)]);
+  const latest = members.flatMap(({ change }) => (change && members.length === 1 ? [[dim(change)]] : []));
   const choices = [
     [...full, ...remarks, database, ...latest],
     [...full, ...remarks, database],
@@ -79,9 +82,8 @@ function oneRow({ members, remark, changes }: RaftProps, width: number): Phrase[
 }
 
 export function RaftPane(props: RaftProps): ReactElement {
-  const { frame, term, leader, safety, members, changes } = props;
+  const { frame, term, leader, safety, members } = props;
   const { width, height } = innerSize(frame);
-  const changesWidth = width >= ROOM_FOR_CHANGES ? CHANGES_WIDTH : 0;
   const title = separated(
     [[{ text: "raft", tone: "bold" }], term === null ? [] : [{ text: `term ${term}` }], leader ? [leader] : []],
     { text: ", " },
@@ -89,17 +91,7 @@ export function RaftPane(props: RaftProps): ReactElement {
   return (
     <Pane frame={frame} title={title} notes={safety}>
       {members.length > 1 && members.length <= height ? (
-        <Box>
-          <Table columns={COLUMNS} rows={members} width={width - changesWidth} />
-          <Box flexDirection="column" width={changesWidth} flexShrink={0}>
-            {changesWidth > 0 &&
-              changes.map((change, place) => (
-                <LogText key={place} tone="dim">
-                  {change}
-                </LogText>
-              ))}
-          </Box>
-        </Box>
+        <Table columns={COLUMNS} rows={members} width={width} />
       ) : (
         <Phrases>{oneRow(props, width)}</Phrases>
       )}
@@ -138,16 +130,12 @@ function remarkOf({ members, diagnosis, snapshot: { status } }: Scene): string |
   return status.mode === "live" && !status.hasMetrics ? "not in this log; --metrics would tell" : "not in this log";
 }
 
-function changesOf(scene: Scene, count: number): string[] {
-  const { members, diagnosis } = scene;
-  return eventsOf(members)
-    .filter(({ what }) => ["raft", "lifecycle"].includes(describeEvent(what).type))
-    .slice(-Math.max(1, count))
-    .reverse()
-    .map((event) => {
-      const who = members.length > 1 ? `${nameOf(diagnosis, event.member)} ` : "";
-      return `${stamp(scene, event.atMs)} ${who}${eventPhrase(scene, event).text}`;
-    });
+/** A change of membership is about the member that it names, and not about the one that logged it. */
+function changeOf(scene: Scene, member: Member): string | undefined {
+  const event = eventsOf([member]).findLast(
+    ({ what }) => ["raft", "lifecycle"].includes(describeEvent(what).type) && !isOfMembership(what),
+  );
+  return event && `${stamp(scene, event.atMs)} ${eventPhrase(scene, event).text}`;
 }
 
 export const raftPane = definePane({
@@ -156,13 +144,15 @@ export const raftPane = definePane({
     const count = scene.members.length + unreadVoterRows(scene).length;
     return [1, 1, scene.size.height >= 30 && count <= scene.size.height / 6 ? count : 1];
   },
-  select: (scene, { height }) => ({
+  select: (scene) => ({
     props: {
       ...leaderOf(scene),
       safety: safetyNotes(scene),
-      members: [...scene.members.map((member) => memberRow(scene, member)), ...unreadVoterRows(scene)],
+      members: [
+        ...scene.members.map((member) => ({ ...memberRow(scene, member), change: changeOf(scene, member) })),
+        ...unreadVoterRows(scene),
+      ],
       remark: remarkOf(scene),
-      changes: changesOf(scene, height),
     },
   }),
   Component: RaftPane,

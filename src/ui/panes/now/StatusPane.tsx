@@ -28,6 +28,7 @@ const TONES: Readonly<Record<Headline["level"], readonly [badge: Tone, border: T
 /** The order in which rows are given a line. A label that comes again gets one more, if its text needs it. */
 const ESSENTIAL: readonly HeadlineRow["label"][] = [
   "",
+  "+",
   "Why",
   "Later",
   "Next",
@@ -38,6 +39,7 @@ const ESSENTIAL: readonly HeadlineRow["label"][] = [
   "Impact",
   "$",
   "",
+  "+",
   "Why",
   "Next",
   "Avoid",
@@ -54,7 +56,7 @@ const LINE_ORDER: readonly HeadlineRow["label"][] = [
 ];
 
 function labelWidth({ label }: HeadlineRow, width: number): number {
-  return label === "" ? 0 : width < 50 ? 6 : 8;
+  return label === "" || label === "+" ? 0 : width < 50 ? 6 : 8;
 }
 
 const CONNECTION_FLAGS = /(?: --(?:endpoints|cacert|cert|key)[= ]\S+)+/g;
@@ -103,7 +105,9 @@ export function StatusPane({ frame, level, state, detail, rows, hint }: StatusPr
           lines[place] !== 0 && (
             <Box key={label}>
               <Box width={indent} flexShrink={0}>
-                <LogText tone="dim">{label === "$" ? "" : label === "Impact" && indent < 7 ? "Cost" : label}</LogText>
+                <LogText tone="dim">
+                  {label === "$" || indent === 0 ? "" : label === "Impact" && indent < 7 ? "Cost" : label}
+                </LogText>
               </Box>
               <Paragraph width={width - indent} maxRows={lines[place]} tone={tone}>
                 {label === "$" ? shortCommand(text, width - indent) : text}

@@ -7,8 +7,7 @@ import { impactOf, kubernetesSentences, requestsSentence } from "../../../diagno
 import { otherTrouble } from "../../../diagnose/kubernetes/unexplained.ts";
 import type { Finding } from "../../../diagnose/types.ts";
 import { lastLineMs } from "../../../store/selectors/members.ts";
-import { latestOf } from "../../../store/selectors/metrics.ts";
-import { formatAge, formatDuration, MINUTE_MS, NO_TIME, percentOf, plural } from "../../../text/format.ts";
+import { formatAge, formatDuration, MINUTE_MS, NO_TIME, plural } from "../../../text/format.ts";
 import { culpritSentence } from "../../../wording/culprits.ts";
 import { DO_NOT_TELL, doubtSentences } from "../../../wording/doubts.ts";
 import { isMended, runSentence, suspectSentence, thresholdOf } from "../../../wording/incidents.ts";
@@ -20,10 +19,11 @@ import type { Tone } from "../../components/tones.ts";
 import { didHarm, firstCommand, firstStep, leadingFinding } from "../../scene/leading.ts";
 import { type Scene, slowIn } from "../../scene/scene.ts";
 import { lastSlowMs } from "../../scene/window.ts";
+import { vitalsOf } from "./vitals.ts";
 
 export interface HeadlineRow {
-  /** Empty for a row that takes the whole width. */
-  readonly label: "Why" | "Who" | "Impact" | "Also" | "Now" | "Later" | "Next" | "Avoid" | "$" | "";
+  /** Empty for a row that takes the whole width, and `+` for a second such. */
+  readonly label: "Why" | "Who" | "Impact" | "Also" | "Now" | "Later" | "Next" | "Avoid" | "$" | "" | "+";
   readonly text: string;
   readonly tone?: Tone;
 }
@@ -172,21 +172,15 @@ function otherWarnings(scene: Scene): string {
   return count > 0 ? `${plural(count, "other warning")} in the log: 5 lists ${count === 1 ? "it" : "them"}. ` : "";
 }
 
-/** What the metrics show of an etcd that is all right. */
-function confirmation({ members, health }: Scene): string {
-  const fsyncMs = Math.max(0, ...members.map((member) => latestOf(member, "fsyncP99Ms") ?? 0));
-  const share = Math.max(
-    0,
-    ...members.map(({ database, quotaBytes }) => (database && quotaBytes ? database.sizeBytes / quotaBytes : 0)),
-  );
-  const parts = [
-    health.votersUp === null
-      ? "etcd answers and has a leader"
-      : `${health.votersUp} of ${health.voters} up, can lose ${health.canLose}`,
-    fsyncMs > 0 ? `fsync ${formatDuration(fsyncMs)}` : "",
-    share > 0 ? `database ${percentOf(share)} of quota` : "",
+/** `remark` is what else there is to say, such as that a blip is going on. */
+function okHeadline(scene: Scene, detail: string, remark: string): Headline {
+  const [first, second] = vitalsOf(scene);
+  const rows: HeadlineRow[] = [
+    { label: "", text: first?.text ?? "" },
+    { label: "+", text: second?.text ?? "", tone: second?.needsLook ? "warning" : "plain" },
+    { label: "Also", text: remark, tone: "dim" },
   ];
-  return parts.filter(Boolean).join("; ");
+  return { level: "ok", state: "OK", detail, rows: rows.filter(({ text }) => text), hint: null };
 }
 
 /** While following, a doubt about the past gives way once etcd has run on for this long without another. */
@@ -250,7 +244,7 @@ function calmHeadline(scene: Scene): Headline {
   const blip = sentence.startsWith("nothing") ? undefined : scene.findings.findLast(({ ongoing }) => ongoing);
   const others = otherWarnings(scene);
   if (state === "ok" && !isStale(scene, members))
-    return plainHeadline("ok", "OK", sentence, blip ? told(scene, blip.summary) : `${others}${confirmation(scene)}`);
+    return okHeadline(scene, sentence, blip ? told(scene, blip.summary) : others.trim());
   if (blip) return plainHeadline("calm", "NO HARM SEEN", sentence, told(scene, blip.summary));
   return sentence.startsWith("nothing")
     ? plainHeadline("calm", "QUIET", sentence, others + silenceCaveat(scene))
