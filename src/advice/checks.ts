@@ -1,4 +1,4 @@
-/** Steps that several remedies share. None of them changes anything, and none asks for what etcdscope has read already. */
+/** Steps that several remedies share. None of them asks for what etcdscope has read already. */
 
 import { uniq } from "es-toolkit";
 import type { Cluster } from "../diagnose/cluster.ts";
@@ -9,16 +9,24 @@ import { anyMember, eachMember, onEach } from "./client.ts";
 import { deploymentOf } from "./deployments/index.ts";
 import { on } from "./deployments/shared/actions.ts";
 import type { Deployment } from "./deployments/shared/deployment.ts";
-import { type Command, lookAt, type NextStep, read } from "./steps.ts";
+import { type Command, change, lookAt, type NextStep, read } from "./steps.ts";
 
-/** Null if the metrics of that member, or of every member, were read. */
+/** Null if the metrics of that member, or of every member, were read, or were asked for in vain. */
 export function measure(
   cluster: Cluster,
   subject: Subject | null,
   advice = "Measure the true sync times, which tell disk from CPU.",
 ): NextStep | null {
   const members = subject ? [subject.member] : cluster.members;
-  return members.every((member) => member?.metrics?.latest) ? null : read(advice, "etcdscope --metrics");
+  const wasTried = cluster.state.samples.metrics?.some(({ latest }) => latest === null);
+  if (wasTried || members.every((member) => member?.metrics?.latest)) return null;
+  const { settings, flagPlace } = deploymentOf(cluster, subject);
+  const urls = settings["listen-metrics-urls"] ?? settings["listen-client-urls"];
+  return urls && !urls.includes("http://")
+    ? change(
+        `${advice} etcd serves its metrics only over TLS here: add --listen-metrics-urls=http://127.0.0.1:2381 in ${flagPlace} when it can next be restarted.`,
+      )
+    : read(advice, "etcdscope --metrics");
 }
 
 /** Null if every member's log was read. */
@@ -45,7 +53,10 @@ export function readLogOf(
   return subject.member ? null : read(advice, deploymentOf(cluster, subject).readLog);
 }
 
-export function checkMembers(cluster: Cluster, { isQuorumInDoubt = false } = {}): NextStep {
+/** Null if every member's metrics answer. */
+export function checkMembers(cluster: Cluster, { isQuorumInDoubt = false } = {}): NextStep | null {
+  if (isEveryMemberKnown(cluster) && everyMember(cluster).every(({ member }) => member?.metrics?.problem === null))
+    return null;
   const client = eachMember(cluster, everyMember(cluster), { isQuorumInDoubt });
   return read(onEach(client, "see which members answer, and whom each follows."), client.ask("status"));
 }

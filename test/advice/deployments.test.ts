@@ -168,6 +168,13 @@ test("the steps say so when the deployment is not known", async () => {
   expect(steps.filter(({ text }) => text.includes("does not show how etcd is run"))).toHaveLength(1);
 });
 
+test.for([
+  ["a second static pod beside kubeadm's", (n) => `kube-system_etcd-events-cp${n}_${STATIC_UID}/etcd/0.log`],
+  ["a pod of no StatefulSet", (n) => `kube-system_etcd-cp${n}x_${POD_UID}/etcd/0.log`],
+])("%s gets plain etcdctl", async ([, file]) => {
+  expect(commandsIn(await stepsOn({ file, dataDir: "/var/lib/etcd" }, DAMAGE)).match(PROGRAMS)).toBeNull();
+});
+
 test("k0s's members are defragmented each on its own host", async () => {
   const { text, command } = (await stepsOn(DEPLOYMENTS.k0s, FULL)).find((step) => step.command?.includes("defrag"));
   expect(text).toMatch(/^On each member's host in turn/);

@@ -5,7 +5,7 @@ import { change, read, variable } from "../steps.ts";
 import { CERTIFICATES_UNKNOWN, plain } from "./plain.ts";
 import { etcdctlAt, mayNeedCertificates } from "./shared/actions.ts";
 import type { Deployment, DeploymentKind } from "./shared/deployment.ts";
-import type { Site } from "./shared/site.ts";
+import { isBitnami, type Site } from "./shared/site.ts";
 
 const LOG_FILE = /\/docker\/containers\/([0-9a-f]{12})/;
 
@@ -45,6 +45,6 @@ export function inContainer(site: Site, name: string | null): Deployment {
 }
 
 export const container: DeploymentKind = {
-  recognises: ({ logs }) => LOG_FILE.test(logs),
+  recognises: (site) => site.pod === null && (LOG_FILE.test(site.logs) || isBitnami(site)),
   at: (site) => inContainer(site, LOG_FILE.exec(site.logs)?.[1] ?? null),
 };

@@ -3,7 +3,7 @@
 import { change, read } from "../steps.ts";
 import { plain } from "./plain.ts";
 import type { DeploymentKind } from "./shared/deployment.ts";
-import { certificatesIn, withDefaults } from "./shared/site.ts";
+import { certificatesIn, type Pod, type Site, withDefaults } from "./shared/site.ts";
 import { byManifest, inStaticPod } from "./shared/static-pod.ts";
 
 const MANIFEST = "/etc/kubernetes/manifests/etcd.yaml";
@@ -15,12 +15,21 @@ const CGROUP_DRIVER = read(
   "grep cgroupDriver /var/lib/kubelet/config.yaml; containerd config dump | grep SystemdCgroup",
 );
 
+const hasOwnPaths = ({ paths }: Site): boolean =>
+  /^\/etc\/kubernetes\/pki\/etcd\//m.test(paths) || MINIKUBE.test(paths);
+
+/** kubeadm names both the pod and the member after the node. A second etcd beside it, such as one for events, has another pod. */
+function isOwnPod({ namespace, name, isStatic }: Pod, member: string | null): boolean {
+  const isNamedAfterNode = member === null ? name.startsWith("etcd-") : name === `etcd-${member.toLowerCase()}`;
+  return isStatic !== false && (namespace ?? "kube-system") === "kube-system" && isNamedAfterNode;
+}
+
 export const kubeadm: DeploymentKind = {
   // RKE2's pod has the same name, so the pod alone proves nothing. RKE2 has been ruled out once a data folder is known.
-  recognises: ({ paths, pod, settings }) =>
-    /^\/etc\/kubernetes\/pki\/etcd\//m.test(paths) ||
-    MINIKUBE.test(paths) ||
-    (pod?.namespace === "kube-system" && pod.name.startsWith("etcd-") && settings["data-dir"] !== undefined),
+  recognises: (site) =>
+    site.pod
+      ? isOwnPod(site.pod, site.name) && (hasOwnPaths(site) || site.settings["data-dir"] !== undefined)
+      : hasOwnPaths(site),
   at(logged, model) {
     const isMinikube = MINIKUBE.test(model.paths);
     const pki = isMinikube ? "/var/lib/minikube/certs" : "/etc/kubernetes/pki";

@@ -9,7 +9,7 @@ import { anywhere, change, destructive, keepCopy, read, STAMP, variable } from "
 import { CERTIFICATES_UNKNOWN, plain } from "./plain.ts";
 import { etcdctlAt, mayNeedCertificates } from "./shared/actions.ts";
 import type { DeploymentKind } from "./shared/deployment.ts";
-import type { Site } from "./shared/site.ts";
+import { isBitnami, type Site } from "./shared/site.ts";
 
 const NUMBERED = /^(.+)-\d+$/;
 /** A pod's name under a headless Service: POD.SERVICE.NAMESPACE.svc, or POD.SERVICE where charts call that `-headless`. */
@@ -18,9 +18,6 @@ const POD_HOST =
 
 const VOLUME = variable("VOLUME", "the data folder as the node sees it, under /var/lib/kubelet/pods");
 
-const isBitnami = ({ paths, settings }: Site): boolean =>
-  /^\/bitnami\/etcd\b/m.test(paths) || settings.starter === "bitnami";
-
 function podOf({ pod, peerHost }: Site): { readonly name?: string; readonly namespace?: string } {
   const byHost = POD_HOST.exec(peerHost ?? "")?.groups;
   return { name: pod?.name ?? byHost?.name, namespace: pod?.namespace ?? byHost?.namespace };
@@ -28,7 +25,7 @@ function podOf({ pod, peerHost }: Site): { readonly name?: string; readonly name
 
 export const statefulSet: DeploymentKind = {
   recognises: (site) =>
-    site.pod?.isStatic === false ||
+    (site.pod?.isStatic === false && NUMBERED.test(site.pod.name)) ||
     POD_HOST.test(site.peerHost ?? "") ||
     (site.pod?.isStatic === null && (/^etcd-\d+$/.test(site.pod.name) || isBitnami(site))),
   at(site, model) {

@@ -5,7 +5,7 @@ import { change, read, variable } from "../steps.ts";
 import { CERTIFICATES_UNKNOWN, plain } from "./plain.ts";
 import { mayNeedCertificates } from "./shared/actions.ts";
 import type { Deployment, DeploymentKind } from "./shared/deployment.ts";
-import type { Site } from "./shared/site.ts";
+import { isBitnami, type Site } from "./shared/site.ts";
 
 /** A journal's or syslog's prefix: a host, and then the program. One with `etcd-` may be a pod's name and its container. */
 const HOST_AND_PROGRAM = /\S (?!\S*etcd-)\S+ etcd\d?$/m;
@@ -39,8 +39,11 @@ export function inUnit(site: Site, unit: string | null): Deployment {
 }
 
 export const systemd: DeploymentKind = {
-  recognises: ({ unit, logs, paths }) =>
-    unit !== null || HOST_AND_PROGRAM.test(logs) || DEBIAN_DATA.test(paths) || KUBESPRAY_CERTIFICATES.test(paths),
-  // Kubespray numbers nothing in its units' names, but other installers do, so another member's unit is not taken for this one's.
+  recognises: (site) =>
+    site.unit !== null ||
+    (site.pod === null &&
+      !isBitnami(site) &&
+      (HOST_AND_PROGRAM.test(site.logs) || DEBIAN_DATA.test(site.paths) || KUBESPRAY_CERTIFICATES.test(site.paths))),
+  // Some installers give each member's unit a name of its own, so another member's is not taken for this one's.
   at: (site) => inUnit(site, site.unit ?? (DEBIAN_DATA.test(site.paths) ? "etcd" : null)),
 };

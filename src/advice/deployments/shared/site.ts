@@ -41,6 +41,7 @@ const POD_NAMES = [
   `namespaces/(?<namespace>${NAME})/pods/(?<name>${NAME})/`,
   `pods/logs/(?<namespace>${NAME})/(?<name>${NAME})/`,
   `podlogs/(?<namespace>kube-system)-(?<name>${NAME})`,
+  ` (?<namespace>${NAME})/(?<name>${NAME}) etcd(?:\\n|$)`,
   `(?:^|[ /])pod/(?<name>${NAME})/`,
   `(?:^|[ /])(?<namespace>kube-system)/(?<name>etcd-${NAME})`,
 ].map((source) => new RegExp(source));
@@ -116,3 +117,7 @@ export function certificatesIn(
     "peer-key-file": `${folder}/${names.peer}.key`,
   };
 }
+
+/** The Bitnami image, which runs under Docker and in Kubernetes. */
+export const isBitnami = ({ paths, settings }: Site): boolean =>
+  /^\/bitnami\/etcd\b/m.test(paths) || settings.starter === "bitnami";
