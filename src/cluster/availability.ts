@@ -3,6 +3,8 @@
 import { isWithoutLeader } from "./condition.ts";
 import type { History, MemberHistory } from "./history.ts";
 import { spareVoters } from "./majority.ts";
+import { ELECTION_MS } from "./margins.ts";
+import { spansIn } from "./spans.ts";
 
 export interface Voter extends MemberHistory {
   /** It has served since its last start, and does not lag. Null where the evidence does not say. */
@@ -30,8 +32,14 @@ export function votersOf({ members, now }: History): MemberHistory[] {
   return members.filter((one) => (now.voters ? now.voters.includes(one.id ?? "") : one.now.condition !== "removed"));
 }
 
+/** Where members that all ran could not elect a leader, the first that they do elect may well be lost again at once. */
+export function isLeaderNew({ quorum, nowMs }: History): boolean {
+  const outage = spansIn(quorum, { startMs: nowMs - ELECTION_MS, endMs: nowMs }).find(({ state }) => state === "lost");
+  return !!outage && !outage.isOutnumbered && outage.endMs <= nowMs && outage.endMs - outage.startMs >= ELECTION_MS;
+}
+
 export function availabilityOf(history: History): Availability {
-  const isWritable = history.now.state === "held" || history.now.state === "unknown";
+  const isWritable = (history.now.state === "held" && !isLeaderNew(history)) || history.now.state === "unknown";
   if (!history.now.voters) return { voters: null, votersUp: null, canLose: isWritable ? null : 0, each: [] };
   const each = votersOf(history).map((one) => ({ ...one, isUp: isUp(one, history) }));
   const count = (value: boolean | null): number => each.filter((one) => one.isUp === value).length;

@@ -178,31 +178,52 @@ function wasOnlyCutOff(episode: Episode<QuorumSpan>, members: readonly Voter[]):
   });
 }
 
+/** Whether a time without a quorum is an outage, and not only an election or a start. */
+function isOutage(
+  episode: Episode<QuorumSpan>,
+  counted: readonly QuorumSpan[],
+  members: readonly Voter[],
+  nowMs: number,
+): boolean {
+  if (episode.spans.some(({ isOutnumbered }) => isOutnumbered)) return true;
+  // A lone voter that adds a second one has no quorum from that moment until the new one runs.
+  const wasAlone = spanAt(counted, episode.startMs - STEP_DOWN_MS).voters?.length === 1;
+  if (wasAlone && spanAt(counted, episode.startMs - 1).state === "held" && episode.first.voters?.length === 2)
+    return true;
+  const each = members.map(({ spans }) => spansIn(spans, episode));
+  const during = each.flat();
+  if (during.some(({ isStalled, isLeader, basis }) => isStalled && isLeader && basis === "measured")) return true;
+  if (during.some((span) => isMoreThanElection(span, episode, nowMs))) return true;
+  // Otherwise the count rests on members that are out of reach, or whose writes are measured to fail.
+  const failing = each.filter((spans) => spans.at(-1)?.isStalled).length;
+  const lengthMs = Math.min(episode.endMs, nowMs) - episode.startMs;
+  return lengthMs >= LEADERLESS_MS / 2 && (failing > 1 || !during.some(isWithoutLeader));
+}
+
+/** It takes two scrapes to see that writes hang. They have done so since the voter that was needed went away. */
+function leadUpTo({ startMs, first }: Episode<QuorumSpan>, members: readonly Voter[]): Interval[] {
+  const leftMs = members.flatMap(({ spans }) => {
+    const span = spanAt(spans, startMs);
+    return isAbsent(span) && startMs - span.startMs < LEADERLESS_MS ? span.startMs : [];
+  });
+  return first.basis === "measured" && !first.isOutnumbered && leftMs.length > 0
+    ? [{ startMs: Math.max(...leftMs), endMs: startMs }]
+    : [];
+}
+
 export function quorumHistory(
   members: readonly Voter[],
   configurations: readonly Configuration[],
   nowMs: number,
 ): readonly QuorumSpan[] {
   const counted = sweep(members, configurations);
-  return overlay(
-    counted,
-    episodesOf(counted, ({ state }) => state === "lost").flatMap((episode) => {
-      if (episode.spans.some(({ isOutnumbered }) => isOutnumbered)) return [];
-      // A lone voter that adds a second one has no quorum from that moment until the new one runs.
-      const wasAlone = spanAt(counted, episode.startMs - STEP_DOWN_MS).voters?.length === 1;
-      const hadLeader = spanAt(counted, episode.startMs - 1).state === "held";
-      if (wasAlone && hadLeader && episode.first.voters?.length === 2) return [];
-      const during = members.flatMap(({ spans }) => spansIn(spans, episode));
-      // Without any member that is electing, the count rests on members that are out of reach or behind.
-      const lengthMs = Math.min(episode.endMs, nowMs) - episode.startMs;
-      const isLasting =
-        during.some(({ isStalled, isLeader }) => isStalled && isLeader) ||
-        (during.some(isWithoutLeader)
-          ? during.some((span) => isMoreThanElection(span, episode, nowMs))
-          : lengthMs >= LEADERLESS_MS / 2);
-      if (isLasting && !wasOnlyCutOff(episode, members)) return [];
-      return { ...episode, state: isLasting ? "held" : "electing" } as const;
-    }),
-    (_, { state }) => ({ state }),
+  const corrections = episodesOf(counted, ({ state }) => state === "lost").flatMap(
+    (episode): (Interval & Pick<QuorumSpan, "state">)[] => {
+      const { startMs, endMs } = episode;
+      if (!isOutage(episode, counted, members, nowMs)) return [{ startMs, endMs, state: "electing" }];
+      if (wasOnlyCutOff(episode, members)) return [{ startMs, endMs, state: "held" }];
+      return leadUpTo(episode, members).map((lead) => ({ ...lead, state: "lost" }));
+    },
   );
+  return overlay(counted, corrections, (_, { state }) => ({ state }));
 }

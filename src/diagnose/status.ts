@@ -1,5 +1,5 @@
 import { maxBy } from "es-toolkit";
-import { type Availability, availabilityOf, isUp, votersOf } from "../cluster/availability.ts";
+import { type Availability, availabilityOf, isLeaderNew, isUp, votersOf } from "../cluster/availability.ts";
 import { isWithoutLeader } from "../cluster/condition.ts";
 import type { History } from "../cluster/history.ts";
 import type { Gap } from "../store/gaps.ts";
@@ -42,10 +42,13 @@ function absencesInWords(history: History): string | null {
     return absence ? { ...absence, label: one.label } : [];
   });
   const badlyConnected = voters.flatMap(({ now, label }) => (now.isBadlyConnected ? label : []));
+  const stalled = voters.flatMap(({ now, label }) => (now.isStalled && now.condition === "serving" ? label : []));
   const sentences = [
     away.length > 0 && `${joinClauses(absenceClauses(away))}.`,
     waiting.length > 0 && `No leader is known to ${listInWords(waiting)}.`,
     badlyConnected.length > 0 && `Not every peer can reach ${listInWords(badlyConnected)}.`,
+    stalled.length > 0 && `Writes through ${listInWords(stalled)} hang or fail.`,
+    isLeaderNew(history) && "A leader has only just been elected, after a time without one.",
   ];
   return sentences.filter(Boolean).join(" ") || null;
 }

@@ -83,6 +83,8 @@ export interface Finding extends Explanation {
   readonly kubernetes?: readonly KubernetesSymptom[];
   /** The `signal` of the message rows that it accounts for. */
   readonly signal?: SignalName;
+  /** The sentence, among its effects, on the latest election that it led to. */
+  election?: string;
   /** Someone may have meant it: a member was stopped cleanly, and not again and again. */
   readonly isPlanned?: boolean;
   /** When its subject served again, where that is after the last evidence. */

@@ -73,7 +73,13 @@ export function ownHistory(member: Member, fromMs: number): readonly MemberSpan[
   // Only a leader logs late heartbeats, which tells its role where the election has been rotated away.
   if (terms.length === 0 && raft.role === "leader" && !raft.roleIsFromMetrics)
     return processes.map((span) => (isRunning(span) ? { ...span, leader: id, isLeader: true } : span));
-  const led = overlay(processes, terms, (span, { leader, term, atMs, line }) => {
+  // A log that begins mid-run names the leader of that time only when it is lost.
+  const firstLeader = runs[0]?.sawStart ? null : (terms[0]?.previous ?? streams[0]?.raft.gaps[0]?.lostLeader);
+  const before = { startMs: fromMs, endMs: Math.min(nextStartMs(fromMs), terms[0]?.atMs ?? FOREVER) };
+  const followed = overlay(processes, firstLeader ? [before] : [], (span) =>
+    isRunning(span) ? { leader: firstLeader, isLeader: firstLeader === id } : null,
+  );
+  const led = overlay(followed, terms, (span, { leader, term, atMs, line }) => {
     if (!isRunning(span)) return null;
     const role = { leader, term, isLeader: leader === id, sinceMs: Math.max(span.sinceMs, atMs) };
     return span.condition === "starting"

@@ -13,7 +13,13 @@ import { keptLeases, symptomSentences, symptomsOf } from "./symptoms.ts";
 /** kubelet rotates each log by its own size, so another program's may reach back far beyond etcd's. */
 const BEFORE_LOG_MS = MINUTE_MS;
 
-function told(found: Finding, bursts: readonly ComponentBurst[], logs: readonly ComponentLog[]): Finding {
+/** `lostEver` are the components that lost their lease in any occurrence of the same incident. */
+function told(
+  found: Finding,
+  bursts: readonly ComponentBurst[],
+  logs: readonly ComponentLog[],
+  lostEver: readonly string[],
+): Finding {
   const kubernetes = symptomsOf(bursts.toSorted((a, b) => a.firstMs - b.firstMs));
   const lost = kubernetes.filter(({ symptom }) => symptom === "lease-lost").map(({ component }) => component);
   if (lost.length > 0) raiseSeverity(found, "warning");
@@ -22,7 +28,8 @@ function told(found: Finding, bursts: readonly ComponentBurst[], logs: readonly 
   const { slowestLease, failedLeases } = impactOf(found.periods);
   const wasAtRisk =
     (slowestLease !== null || failedLeases.length > 0) && found.periods.some(({ period }) => hurtClients(period));
-  const keeping = `${listInWords(kept)} ${found.ongoing ? "so far " : ""}kept ${kept.length > 1 ? "their leases" : "its lease"}.`;
+  const keepers = kept.filter((component) => found.ongoing || !lostEver.includes(component));
+  const keeping = `${listInWords(keepers)} ${found.ongoing ? "so far " : ""}kept ${keepers.length > 1 ? "their leases" : "its lease"}.`;
   // The summary of a failed connection has said so already.
   const toTell = kubernetes.filter(
     ({ symptom }) => symptom !== "cannot-reach-etcd" || found.cause !== "apiserver-connection",
@@ -31,7 +38,7 @@ function told(found: Finding, bursts: readonly ComponentBurst[], logs: readonly 
     ...found,
     kubernetes,
     periods: found.periods.map((period): SettledPeriod => ({ ...period, settledLeases: [...lost, ...kept] })),
-    effects: [...symptomSentences(toTell), ...(wasAtRisk && kept.length > 0 ? [keeping] : []), ...found.effects],
+    effects: [...symptomSentences(toTell), ...(wasAtRisk && keepers.length > 0 ? [keeping] : []), ...found.effects],
   };
 }
 
@@ -41,7 +48,8 @@ export function withKubernetes(cluster: Cluster, etcdFindings: Finding[]): Findi
   if (logs.length === 0) return etcdFindings;
   const nowMs = Math.max(cluster.nowMs, ...logs.map(({ lastMs }) => lastMs));
   const fromMs = Math.min(...cluster.members.map(({ firstMs }) => firstMs)) - BEFORE_LOG_MS;
-  const bursts = burstsOf(logs).filter(({ lastMs }) => lastMs >= fromMs);
+  // An error that etcd itself answered with needs no line of etcd's beside it. A failed dial does.
+  const bursts = burstsOf(logs).filter(({ lastMs, symptom }) => lastMs >= fromMs || symptom !== "cannot-reach-etcd");
 
   const attached = new Map<Finding, readonly ComponentBurst[]>();
   /** Returns the bursts that none of the findings accounts for. */
@@ -66,8 +74,17 @@ export function withKubernetes(cluster: Cluster, etcdFindings: Finding[]): Findi
     ],
     findings,
   );
+  const losses = [...attached].flatMap(([{ cause, subject }, some]) =>
+    some.flatMap(({ symptom, component }) => (symptom === "lease-lost" ? { cause, id: subject?.id, component } : [])),
+  );
   return findings.map((found) => {
     const own = attached.get(found) ?? [];
-    return told(withHandshakes(found, own), own, logs);
+    const lostEver = losses.filter(({ cause, id }) => cause === found.cause && id === found.subject?.id);
+    return told(
+      withHandshakes(found, own),
+      own,
+      logs,
+      lostEver.map(({ component }) => component),
+    );
   });
 }

@@ -41,7 +41,7 @@ function unloggedErrors(cluster: Cluster, group: Group, nowMs: number): Finding 
     startMs: group[0].firstMs,
     endMs: lastMsOf(group),
     ongoing: nowMs - lastMsOf(group) < KUBERNETES_QUIET_MS,
-    summary: `etcd answered Kubernetes with ${plural(countOf(group), "error")}, the first "${error}", and the etcd logs that were read do not say why.`,
+    summary: `etcd answered Kubernetes with ${plural(countOf(group), "error")}, the first "${error}", and the etcd logs that were read ${cluster.members.every(({ firstMs }) => firstMs > lastMsOf(group)) ? "begin only later" : "do not say why"}.`,
     evidence: [group[0].line],
     remedy: { for: "unlogged-errors" },
   });

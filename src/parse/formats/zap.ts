@@ -27,13 +27,14 @@ function headOf(fields: Fields): Pick<LogRecord, "timeMs" | "isZoned" | "level" 
 const LOST_MESSAGE = "(a line that was cut before its message)";
 
 /**
- * An entry that was cut before the end of its message. Its level still tells how grave it was. The start of a message
- * below a warning is dropped, as raft's rows would read half a term or half an ID from it.
+ * An entry that was cut before the end of its message. Its level still tells how grave it was. Of a message below a
+ * warning the last word is dropped, as raft's rows would read half a term or half an ID from it.
  */
 export function zapStump(text: string, fields: Fields): LogRecord {
   const head = headOf(fields);
   const isGrave = /^(?:warn|error|d?panic|fatal)$/.test(head.level);
-  const message = isGrave ? (withCutField(fields, text, "msg").text("msg") ?? LOST_MESSAGE) : "";
+  const start = withCutField(fields, text, "msg").text("msg");
+  const message = isGrave ? (start ?? LOST_MESSAGE) : (start?.slice(0, Math.max(0, start.lastIndexOf(" "))) ?? "");
   return { format: "zap", text, ...head, message, fields: NO_FIELDS, intact: false };
 }
 

@@ -131,7 +131,8 @@ export function incidentLine(incident: Incident, whole: Interval): string {
   const { startMs, ongoing, severity, worst, kubernetes } = incident;
   const lost = kubernetes.filter(({ symptom }) => symptom === "lease-lost").map(({ component }) => component);
   const leases = `${listInWords(lost)} lost ${lost.length > 1 ? "their leases" : "its lease"}.`;
-  const summary = `${incidentSummary(incident)}${lost.length > 0 ? ` ${leases}` : ""}`;
+  const election = severity !== "info" && worst.kind.election === "held-up" && worst.election;
+  const summary = [incidentSummary(incident), election, lost.length > 0 && leases].filter(Boolean).join(" ");
   const when = startMs > NO_TIME ? `${timeWithin(whole, worst.startMs)} ` : "";
   return `${when}${severity === "info" ? "" : `${severity.toUpperCase()} ${worst.kind.title}${ongoing ? ", ongoing" : ""}: `}${summary}`;
 }

@@ -128,9 +128,12 @@ export function withElections(cluster: Cluster, findings: readonly Finding[]): F
     const around = near({ startMs: change.lostMs, endMs: change.atMs }).filter((found) => !absorbed.has(found));
     const waits = around.filter((found) => isOnlyElection(found, change));
     const cause = around.find((found) => !waits.includes(found) && isBehind(found, change));
-    cause?.effects.push(`${inWords(cluster, change)}.`);
-    if (cause && !change.isPlanned && cause.kind.election !== "gone") raiseSeverity(cause, "warning");
-    if (cause) return [];
+    if (cause) {
+      cause.election = `${inWords(cluster, change)}.`;
+      cause.effects.push(cause.election);
+      if (!change.isPlanned && cause.kind.election !== "gone") raiseSeverity(cause, "warning");
+      return [];
+    }
     for (const stall of waits) absorbed.add(stall);
     return unexplained(cluster, change, waits);
   });

@@ -1,5 +1,7 @@
-import { leaderAt } from "../../../cluster/history.ts";
+import { isFirstHand } from "../../../cluster/condition.ts";
+import { historyOfMember, leaderAt } from "../../../cluster/history.ts";
 import { ELECTION_MS } from "../../../cluster/margins.ts";
+import { spansIn } from "../../../cluster/spans.ts";
 import { SECOND_MS } from "../../../text/format.ts";
 import { subjectById, subjectOf } from "../../cluster.ts";
 import { secondVoterAdded, waitInWords } from "../availability/second-voter.ts";
@@ -27,14 +29,14 @@ const mayExplainStall: StallCause = (stall) => {
       evidence: [added.line, ...slownessEvidence(whole)],
       remedy: { for: "second-voter", voter: subjectById(cluster, added.id), isAwaited: false },
     };
-  const leader = leaderAt(cluster.history, stall.startMs);
-  const sawLeader = cluster.members.some(({ id }) => id !== null && id === leader);
+  const leader = historyOfMember(cluster.history, leaderAt(cluster.history, stall.startMs));
+  const sawLeader = !!leader?.member && spansIn(leader.spans, stall).some(isFirstHand);
   // Without traces, as under capnslog, even the wait for raft is an inference.
   const isSure =
     sawLeader && whole.worst.some(({ raftWaitMs }) => raftWaitMs !== null) && whole.counts.requests >= ENOUGH_REQUESTS;
   const doubt = sawLeader
     ? "a slow network, or slow WAL syncs, which are logged only over 1s"
-    : "a slow network, or a stall on the leader, whose log was not read";
+    : `a slow network, or a stall on the leader, whose log ${leader?.member ? "does not reach back that far" : "was not read"}`;
   const reason = isSure ? "the leader's log shows no stall, which points to the network" : doubt;
   return {
     ...common,
