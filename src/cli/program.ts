@@ -112,7 +112,7 @@ const COMMANDS: readonly {
 ];
 
 const SOURCE_HELP =
-  "a file, a .gz, a folder, a tar or zip archive, a recording, a quoted glob, or - for standard input";
+  "a file, a .gz, a folder, a tar or zip archive, a recording, etcd's data folder, a backup, a quoted glob, or - for standard input";
 
 function examplesHelp(examples: readonly string[]): string {
   return `\nExamples:\n${examples.map((example) => `  ${example}`).join("\n")}`;

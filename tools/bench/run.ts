@@ -1,6 +1,7 @@
 /** `npm run bench` runs every part; `npm run bench -- idle start` only those named. docs/benchmark.md has the method. */
 import { availableParallelism, cpus } from "node:os";
 import { databaseWalk, walTail } from "./data.ts";
+import { idleOverSsh, idleWithDefaults } from "./defaults.ts";
 import { hostSampling, recording } from "./host.ts";
 import { archive, kubernetes } from "./kubernetes.ts";
 import { busy, idle, seek, soak, stormKeys } from "./live.ts";
@@ -20,6 +21,8 @@ const PARTS = new Map<string, () => Result[] | Promise<Result[]>>([
   ["panes", fullPanes],
   ["storm", async () => [...stormCost(), ...(await stormKeys())]],
   ["idle", idle],
+  ["defaults", idleWithDefaults],
+  ["ssh", idleOverSsh],
   ["busy", busy],
   ["host", hostSampling],
   ["recording", recording],
