@@ -18,7 +18,8 @@ export function decidingStep(doubt: Doubt, members: readonly Member[]): NextStep
   const { readLog, label } = deploymentOf({ members }, member ? subjectOf(member) : null);
   // A log that holds its start and reaches the present has said all that it can.
   const isExcerpt = !member?.runs.some(({ sawStart }) => sawStart);
-  const wantsLog = doubt.kind === "damaged" || doubt.kind === "starting" || (doubt.kind === "unexplained" && isExcerpt);
+  const wantsLog =
+    ["damaged", "starting", "too-brief"].includes(doubt.kind) || (doubt.kind === "unexplained" && isExcerpt);
   const reading = read(`Read the whole log of ${label}, up to now, where etcd writes it.`, readLog);
   if (reading.command && (wantsLog || !reading.isOnHost)) return reading;
   if (wantsLog) return read("Read the whole log, up to now. On etcd's host this finds it.", "sudo etcdscope report");

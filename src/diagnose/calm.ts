@@ -1,12 +1,12 @@
 /** "No incident" is a claim, and needs as much evidence as any other. This is the one place that decides it. */
 
-import { isWithoutLeader } from "../cluster/condition.ts";
+import { isWithoutLeader, type MemberSpan } from "../cluster/condition.ts";
 import type { MemberHistory } from "../cluster/history.ts";
 import type { Complaint } from "../parse/events.ts";
 import { type Gap, isLoss } from "../store/gaps.ts";
-import type { Member } from "../store/selectors/members.ts";
+import { type Member, slowPeriodsOf } from "../store/selectors/members.ts";
 import type { State } from "../store/state.ts";
-import { NO_TIME } from "../text/format.ts";
+import { MINUTE_MS, NO_TIME } from "../text/format.ts";
 import { type OtherMessage, otherMessagesOf } from "./members/other-messages.ts";
 import type { Finding } from "./types.ts";
 
@@ -16,6 +16,8 @@ export type Doubt =
   | { readonly kind: "unexplained"; readonly message: OtherMessage }
   /** At its last line, the member had not begun to serve, or knew no leader. */
   | { readonly kind: "starting" | "leaderless"; readonly member: Member }
+  /** Its few lines show no work, so they may as well be from a start that never ended. */
+  | { readonly kind: "too-brief"; readonly member: Member }
   /** A program that runs or uses etcd complained of it after etcd's own last line. */
   | { readonly kind: "complaint"; readonly complaint: Complaint }
   | { readonly kind: "gap"; readonly gap: Gap }
@@ -42,11 +44,27 @@ export function isReadWhole(state: State): boolean {
   return inputDoubts(state).length === 0;
 }
 
+/** The lines of a start, up to the one that says it serves, come within this. */
+const BRIEF_MS = MINUTE_MS;
+
+function isTooBrief(member: Member, { condition, basis, leader }: MemberSpan): boolean {
+  if (condition !== "serving" || basis !== "inferred" || leader !== null || member.streams.length === 0) return false;
+  const hasWorked =
+    slowPeriodsOf(member).length > 0 || member.streams.some(({ maintenance }) => maintenance.length > 0);
+  return !hasWorked && member.lastMs - member.firstMs < BRIEF_MS;
+}
+
 /** A start or an election that is still young is no incident, but neither is it a working etcd. */
 function memberDoubts({ member, now }: MemberHistory): Doubt[] {
   if (!member) return [];
   if (now.condition === "starting" || now.condition === "catching-up") return [{ kind: "starting", member }];
   return isWithoutLeader(now) ? [{ kind: "leaderless", member }] : [];
+}
+
+function briefLogs({ histories, findings }: Diagnosed): Doubt[] {
+  if (findings.length > 0) return [];
+  const brief = histories.flatMap(({ member, now }) => (member && isTooBrief(member, now) ? member : []));
+  return brief.map((member) => ({ kind: "too-brief", member }));
 }
 
 function endsBeforeSince({ range: { sinceMs } }: State, members: readonly Member[]): boolean {
@@ -60,7 +78,7 @@ export function doubtsOf(state: State, diagnosed: Diagnosed, messages = otherMes
   const { members } = diagnosed;
   const unexplained = (weight: OtherMessage["weight"]): Doubt[] =>
     messages.filter((message) => message.weight === weight).map((message) => ({ kind: "unexplained", message }));
-  return [
+  const doubts = [
     ...unexplained("failure"),
     ...diagnosed.histories.flatMap(memberDoubts),
     ...Array.from(state.complaints.values(), (complaint): Doubt => ({ kind: "complaint", complaint })),
@@ -68,4 +86,5 @@ export function doubtsOf(state: State, diagnosed: Diagnosed, messages = otherMes
     ...inputDoubts(state),
     ...(endsBeforeSince(state, members) ? [{ kind: "nothing-counted" } as const] : []),
   ];
+  return doubts.length > 0 ? doubts : briefLogs(diagnosed);
 }

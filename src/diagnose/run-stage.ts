@@ -1,5 +1,7 @@
+import { PUBLISH_RETRY_MS } from "../cluster/margins.ts";
 import type { FactOf } from "../parse/facts.ts";
 import type { Run, RunEnd } from "../store/process/runs.ts";
+import { MINUTE_MS } from "../text/format.ts";
 
 const SIGNAL_NAMES: Readonly<Record<string, string>> = { terminated: "SIGTERM", interrupt: "SIGINT" };
 
@@ -48,6 +50,20 @@ export function stuckBefore(run: Run): string {
   // Where the start is not in the log, the steps that it did pass may be missing too.
   const next = run.sawStart ? milestonesOf(run).find(({ isReached }) => !isReached) : undefined;
   return BEFORE[next?.name ?? "serving"];
+}
+
+/** A start that goes on taking snapshots is applying entries, so its announcement only waits behind them. */
+export function isWorkingOffBacklog({ blocked, snapshotTimes: [earlierMs, latestMs] }: Run): boolean {
+  if (blocked?.on !== "quorum" || earlierMs === undefined || latestMs === undefined) return false;
+  return (
+    blocked.atMs - latestMs < Math.max(2 * (latestMs - earlierMs), PUBLISH_RETRY_MS) && latestMs - earlierMs < MINUTE_MS
+  );
+}
+
+/** Why a start that is blocked is not getting further. */
+export function blockInWords(run: Run): string | null {
+  if (isWorkingOffBacklog(run)) return "it is still applying a long backlog of entries";
+  return run.blocked && BLOCKED_ON[run.blocked.on];
 }
 
 export const BLOCKED_ON: Readonly<Record<FactOf<"blocked">["on"], string>> = {

@@ -82,7 +82,7 @@ const factShapes = {
 
   /** One start logs its command line and then a banner; either may be missing. */
   start: { isBanner: z.boolean() },
-  milestone: { reached: z.enum(["database", "new-raft", "old-raft", "forced-raft", "serving"]) },
+  milestone: { reached: z.enum(["database", "new-raft", "old-raft", "forced-raft", "applying", "serving"]) },
   /** Why a start is not getting further. */
   blocked: { on: z.enum(["quorum", "database-lock"]) },
   stop: { how: z.enum(["signal", "removed", "closed", "killed", "out-of-memory"]), signal: z.nullable(z.string()) },

@@ -68,6 +68,7 @@ function leaveProcess(stream: Stream, atMs: number): void {
 function reduceMilestone(stream: Stream, run: Run, event: LineEvent<FactOf<"milestone">>): Happening | null {
   const { reached } = event.fact;
   if (reached === "database") run.databaseMs ??= event.atMs;
+  else if (reached === "applying") pushCapped(run.snapshotTimes, event.atMs, 2);
   else if (reached !== "serving") {
     run.raftMs = event.atMs;
     run.isFresh = reached === "new-raft";

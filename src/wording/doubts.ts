@@ -1,7 +1,7 @@
 import { sumBy } from "es-toolkit";
 import type { Doubt } from "../diagnose/calm.ts";
 import type { OtherMessage } from "../diagnose/members/other-messages.ts";
-import { BLOCKED_ON } from "../diagnose/run-stage.ts";
+import { blockInWords } from "../diagnose/run-stage.ts";
 import { withoutProtobuf } from "../text/digest.ts";
 import { formatClock, NO_TIME, plural } from "../text/format.ts";
 import { gapInWords } from "./input-notes.ts";
@@ -22,11 +22,13 @@ export function doubtInWords(doubt: Doubt): string {
     case "unexplained":
       return messageInWords(doubt.message);
     case "starting": {
-      const on = doubt.member.runs.at(-1)?.blocked?.on;
-      return `At its last line ${doubt.member.label} was still starting${on ? `: ${BLOCKED_ON[on]}` : ""}.`;
+      const run = doubt.member.runs.at(-1);
+      return `At its last line ${doubt.member.label} was still starting${run?.blocked ? `: ${blockInWords(run)}` : ""}.`;
     }
     case "leaderless":
       return `At its last line ${doubt.member.label} had no leader.`;
+    case "too-brief":
+      return `The log of ${doubt.member.label} covers less than a minute, and does not show it at work.`;
     case "complaint": {
       const who = { client: "a client of it", bitnami: "its start script", supervisor: "the program that runs it" };
       return `After etcd's last line, ${who[doubt.complaint.from]} logged "${doubt.complaint.text}".`;

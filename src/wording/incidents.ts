@@ -3,7 +3,7 @@
 import { maxBy, sumBy } from "es-toolkit";
 import { impactOf } from "../diagnose/impact.ts";
 import type { Incident } from "../diagnose/incidents.ts";
-import { BLOCKED_ON, milestonesOf, whyStopped } from "../diagnose/run-stage.ts";
+import { blockInWords, milestonesOf, whyStopped } from "../diagnose/run-stage.ts";
 import { FAST_REQUEST_MS } from "../diagnose/stalls.ts";
 import type { Finding, Suspect } from "../diagnose/types.ts";
 import type { Run } from "../store/process/runs.ts";
@@ -53,7 +53,7 @@ export function suspectSentence({ key, what }: Suspect): string {
 export function runSentence(run: Run): string | null {
   const next = run.sawStart ? milestonesOf(run).find(({ isReached }) => !isReached) : undefined;
   if (run.end) return `stopped${next ? ` before "${next.name}"` : ""}: ${whyStopped(run.end)}`;
-  return next ? `still starting, before "${next.name}"${run.blocked ? `: ${BLOCKED_ON[run.blocked.on]}` : ""}` : null;
+  return next ? `still starting, before "${next.name}"${run.blocked ? `: ${blockInWords(run)}` : ""}` : null;
 }
 
 /** etcd's own alert fires at 95%; this leaves time to act. */

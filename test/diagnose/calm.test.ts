@@ -86,3 +86,25 @@ test("etcd 3.7's log is known to be blind to streamed lists", () => {
   const start = line({ msg: "starting etcd server", "local-server-version": "3.7.1" });
   expect(verdictOn(start).summary).toMatch(/3\.7 logs no alarm.*streamed/);
 });
+
+test("a few lines that show no work are not calm, and a minute of them is", () => {
+  const restored = line({ second: 0, msg: "kvstore restored" });
+  expect(reportOf(logOf(restored, line({ second: 1, msg: "serving peer traffic" }))).verdict).toMatchObject({
+    calm: false,
+    doubts: [{ kind: "too-brief" }],
+  });
+  expect(reportOf(logOf(restored, quiet(600))).verdict.calm).toBe(true);
+});
+
+test("a fatal entry that was printed a field to a line, and then cut, is still a crash", () => {
+  const fatal = line({
+    second: 5,
+    level: "fatal",
+    msg: "range failed to find revision pair",
+    stacktrace: "mvcc.Range",
+  });
+  expect(verdictOn(JSON.stringify(JSON.parse(fatal), null, 2).slice(0, -8))).toMatchObject({
+    cause: "crash",
+    reason: "data-damaged",
+  });
+});

@@ -237,3 +237,10 @@ test("a start that closes without its fatal line is explained by its last warnin
   );
   expect(verdict).toMatchObject({ reason: "peers-unreachable", summary: expect.stringContaining(error) });
 });
+
+test("a start that takes snapshot after snapshot is behind, and lacks a quorum only once they stop", () => {
+  const snapshots = [0, 2, 4, 6, 8].map((second) => line({ second, msg: "triggering snapshot" }));
+  const summaryAfter = (...seconds) => reportOnLines(snapshots, seconds.map(unpublished)).verdict.summary;
+  expect(summaryAfter(1, 8)).toContain("backlog");
+  expect(summaryAfter(1, 8, 15, 22, 29)).toContain("quorum");
+});

@@ -82,6 +82,13 @@ export const STORAGE: Advisers<StorageRemedy> = {
     ),
     read("See whether the disk has room.", lookAt("mounts", `df -h ${deployment.dataFolder}`)),
   ],
+  backlog: ({ subject }, { deployment }) => [
+    read(
+      `Let ${subject.label} finish, and do not restart it. The index in each "triggering snapshot" line shows how far it is.`,
+      deployment.readLog,
+    ),
+    change("If it is killed before it is through, give the start more time, in its startup probe or its unit."),
+  ],
   failure: ({ subject, reason, error }, situation) => stepsForFailure(reason, { ...situation, subject, error }),
   "near-memory-limit": () => [MORE_MEMORY],
 };

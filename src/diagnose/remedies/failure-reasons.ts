@@ -22,7 +22,7 @@ const REASONS = [
   ],
   ["upgrade-blocked", /v2store|v2-deprecation|too many learner|v2 http proxy|storage schema/],
   ["member-removed", /permanently removed/],
-  ["data-lost", /has already been bootstrapped|tocommit\(\d+\) is out of range/],
+  ["data-lost", /has already been bootstrapped|tocommit\(\d+\)/],
   [
     "bad-flag",
     /flag provided but not|flag needs an arg|^invalid (?:boolean )?value|verify(?:ing)? flags|conflicting environment variable|feature gate/,

@@ -61,6 +61,8 @@ export type StorageRemedy =
   /** A member's fatal error, or one that it lived through. */
   | About<"failure", { reason: FailureReason | null; error: string }>
   | About<"storage-error">
+  /** Its start is slow only because it has many entries to apply. */
+  | About<"backlog">
   /** Its data folder, or the backup that it stands for, was read and shows the damage. */
   | About<"damaged-folder">
   /** It `isProven` when a majority agrees against the subject. */

@@ -56,6 +56,14 @@ function isExactWrap(pieces: readonly string[], lastWidth: number | null): boole
   return Math.max(...widths) - Math.min(...widths) <= WIDTH_TOLERANCE;
 }
 
+/** A record that was printed a field to a line says nothing line by line, so what there is of it is joined. */
+function cutSpreadRecord(lines: readonly Line[]): Line | null {
+  const [first] = lines;
+  if (!first || !isOpeningBrace(findRecord(first.text))) return null;
+  const text = lines.map((line) => line.text).join("");
+  return findRecord(text).kind === "record" ? { ...first, text } : null;
+}
+
 /** Puts back together the lines that a container runtime split, a terminal wrapped, or `jq` spread out. */
 export class LineJoiner {
   constructor(
@@ -144,7 +152,9 @@ export class LineJoiner {
     const lines = this.state.wrapped;
     this.state.wrapped = [];
     this.state.wrappedLength = 0;
-    for (const line of lines) this.handler.read(line, findRecord(line.text));
+    const cut = cutSpreadRecord(lines);
+    if (cut) this.handler.read(cut, findRecord(cut.text));
+    else for (const line of lines) this.handler.read(line, findRecord(line.text));
   }
 
   /** Reads what there is of the lines whose last piece never came. */

@@ -131,11 +131,13 @@ export const conditionRows: readonly MessageRow[] = [
     signal: "cluster-id-mismatch",
     meaning: "A peer belongs to another cluster, so its messages are ignored.",
     patterns: [
-      /^request cluster ID mismatch(?: \(got (?<detail>\w+) want (?<local>\w+))?/,
+      /^request (?:received was ignored \()?cluster ID mismatch(?: \(?got (?<detail>\w+) want (?<local>\w+))?/,
+      /^streaming request ignored \(cluster ID mismatch(?: got (?<detail>\w+) want (?<local>\w+))?/,
       /^request sent was ignored.{0,40}cluster ID mismatch(?:: (?:peer|remote)\[(?<peer>[0-9a-f]{1,16})\]=(?<detail>\w+), local=(?<local>\w+))?/,
     ],
     examples: [
       "request cluster ID mismatch (got c1 want c2)",
+      "streaming request ignored (cluster ID mismatch got c1 want c2)",
       "request sent was ignored (cluster ID mismatch: peer[b2]=c1, local=c2)",
     ],
     field: "remote-peer-cluster-id",

@@ -107,6 +107,13 @@ export const lifeCycleRows: readonly MessageRow[] = [
     details: (_, [, id, clusterId]) => ({ id, clusterId }),
   },
   {
+    messages: ["triggering snapshot"],
+    patterns: [/^start to snapshot \(applied: /],
+    meaning: "This member has applied another --snapshot-count entries.",
+    examples: ["start to snapshot (applied: 200002, lastsnap: 100001)"],
+    fact: milestone("applying"),
+  },
+  {
     messages: ["published local member to cluster through raft"],
     patterns: [/^published \{Name:\S{1,253} .{0,2000}\} to cluster ([0-9a-f]{1,16})/],
     meaning: "This member has announced itself through raft, and can serve.",

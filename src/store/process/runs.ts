@@ -48,6 +48,8 @@ export interface Run {
   leaderMs: number | null;
   servingMs: number | null;
   blocked: (Moment & { readonly on: FactOf<"blocked">["on"]; readonly firstMs: number }) | null;
+  /** When it took its last two raft snapshots. */
+  readonly snapshotTimes: number[];
   end: RunEnd | null;
   lastMs: number;
   lastLine: LineRef;
@@ -115,6 +117,7 @@ function beginRun(runs: Runs, { atMs, line }: LineEvent, sawStart: boolean): Run
     leaderMs: null,
     servingMs: null,
     blocked: null,
+    snapshotTimes: [],
     end: null,
     lastMs: atMs,
     lastLine: line,

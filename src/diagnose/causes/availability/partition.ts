@@ -72,7 +72,7 @@ function unreachable({ history }: Cluster, one: MemberHistory, cut: Cut): Draft[
       startMs,
       endMs,
       ongoing: cut.endMs > history.nowMs,
-      summary: `${observers} could not reach ${one.label}${endMs > startMs ? ` for ${formatSpan(endMs - startMs)}` : ""}${doubt}.`,
+      summary: `${observers} could not reach ${one.label}${endMs - startMs >= 1 ? ` for ${formatSpan(endMs - startMs)}` : ""}${doubt}.`,
       evidence: reports.flatMap(({ lines }) => lines).slice(0, 5),
       remedy: { for: "unreachable", subject, observers, dnsError: dnsError ?? null },
       // A peer is first reported once its connection has timed out, some seconds after it was cut off.

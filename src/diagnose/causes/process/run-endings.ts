@@ -7,7 +7,7 @@ import { MINUTE_MS, NO_TIME, SECOND_MS } from "../../../text/format.ts";
 import { type Cluster, subjectOf } from "../../cluster.ts";
 import { failureOf } from "../../remedies/failure.ts";
 import { failureReason } from "../../remedies/failure-reasons.ts";
-import { BLOCKED_ON, stuckBefore } from "../../run-stage.ts";
+import { blockInWords, stuckBefore } from "../../run-stage.ts";
 import { beginsAt, isAroundRestart } from "../../time-margins.ts";
 import type { Draft, Finding } from "../../types.ts";
 
@@ -98,9 +98,7 @@ export function explainsWaits(
 }
 
 export function unfinishedStart(run: Run): string[] {
-  return wasServing(run)
-    ? []
-    : [`It ended ${stuckBefore(run)}${run.blocked ? `: ${BLOCKED_ON[run.blocked.on]}` : ""}.`];
+  return wasServing(run) ? [] : [`It ended ${stuckBefore(run)}${run.blocked ? `: ${blockInWords(run)}` : ""}.`];
 }
 
 /** Its peers or its metrics may show it back where its log does not, as when that log is an older copy. */

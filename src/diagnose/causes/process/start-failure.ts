@@ -9,7 +9,7 @@ import { formatSpan, MINUTE_MS, SECOND_MS } from "../../../text/format.ts";
 import { type Cluster, subjectOf } from "../../cluster.ts";
 import { errorIn } from "../../members/other-messages.ts";
 import { failureOf } from "../../remedies/failure.ts";
-import { BLOCKED_ON, stuckBefore } from "../../run-stage.ts";
+import { BLOCKED_ON, blockInWords, isWorkingOffBacklog, stuckBefore } from "../../run-stage.ts";
 import type { Draft } from "../../types.ts";
 import { defineCause } from "../define.ts";
 import { failure, streaksOf, withImpliedEnd } from "./run-endings.ts";
@@ -31,7 +31,7 @@ function isStuck(cluster: Cluster, member: Member, run: Run): boolean {
 }
 
 function stuckStarts(cluster: Cluster): Draft[] {
-  return cluster.members.flatMap((member) => {
+  return cluster.members.flatMap((member): Draft | [] => {
     const run = member.runs.at(-1);
     if (!run?.blocked || !isStuck(cluster, member, run)) return [];
     const { atMs, on, line } = run.blocked;
@@ -43,9 +43,11 @@ function stuckStarts(cluster: Cluster): Draft[] {
       endMs: atMs,
       ongoing: true,
       variant: "stuck",
-      summary: `${member.label} has been stuck for at least ${formatSpan(Math.max(atMs - run.first.atMs, on === "quorum" ? PUBLISH_RETRY_MS : 0))}, ${stuckBefore(run)}: ${BLOCKED_ON[on]}.`,
+      summary: `${member.label} has been stuck for at least ${formatSpan(Math.max(atMs - run.first.atMs, on === "quorum" ? PUBLISH_RETRY_MS : 0))}, ${stuckBefore(run)}: ${blockInWords(run)}.`,
       evidence: [run.first.line, line],
-      ...failureOf(member, BLOCKED_ON[on]),
+      ...(isWorkingOffBacklog(run)
+        ? { remedy: { for: "backlog", subject: subjectOf(member) } }
+        : failureOf(member, BLOCKED_ON[on])),
     };
   });
 }
