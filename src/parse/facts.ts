@@ -62,7 +62,7 @@ const factShapes = {
   role: { role: z.enum(["leader", "follower", "pre-candidate", "candidate"]), term: whole },
   leader: { leader: z.nullable(memberId), previous: z.nullable(memberId), term: z.nullable(whole) },
   /** Further signs of an election that is not getting anywhere. */
-  leaderless: { sign: z.enum(["campaign", "stepped-down", "refused", "late-vote"]), term: z.nullable(whole) },
+  leaderless: { sign: z.enum(["campaign", "stepped-down", "refused", "voted", "late-vote"]), term: z.nullable(whole) },
   /** `lastTerm` is that of the candidate's last entry. A line that was cut lacks the others. */
   "vote-request": { to: z.nullable(memberId), term: z.nullable(whole), lastTerm: whole },
   vote: { from: memberId },

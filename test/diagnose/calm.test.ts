@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { run } from "../helpers/cli.ts";
-import { line, logOf, PEER, quiet, running, slowRead, timeAt, warning } from "../helpers/lines.ts";
+import { elected, line, logOf, PEER, quiet, raft, running, slowRead, timeAt, warning } from "../helpers/lines.ts";
 import { reportOf } from "../helpers/parse.ts";
 import { record, reportOnRecording } from "../playback/recorded.ts";
 
@@ -107,4 +107,13 @@ test("a fatal entry that was printed a field to a line, and then cut, is still a
     cause: "crash",
     reason: "data-damaged",
   });
+});
+
+test("a follower that votes in term after term, and learns of no leader, is not calm", () => {
+  const votes = [0, 60, 120].flatMap((second, index) => [
+    raft({ second, text: `became follower at term ${5 + index}` }),
+    raft({ second, text: `[logterm: 2, index: 9, vote: 0] cast MsgVote for ${PEER} [logterm: 2, index: 9]` }),
+  ]);
+  expect(reportOf(logOf(votes)).verdict.calm).toBe(false);
+  expect(reportOf(logOf(votes.slice(-2), elected({ second: 120.1, leader: PEER, term: 7 }))).verdict.calm).toBe(true);
 });

@@ -1,9 +1,9 @@
 import { diagnose } from "../../diagnose/diagnose.ts";
-import { meetsFailOn } from "../../diagnose/fail-on.ts";
 import { noCounts } from "../../parse/events.ts";
 import { LiveSession } from "../../playback/live/live-session.ts";
 import { pollOnce } from "../../playback/live/poller.ts";
 import { futureSinceNotes, readCaptures, readSources, requireEtcdLines } from "../../playback/read-all.ts";
+import { meetsFailOn } from "../../report/fail-on.ts";
 import { InputError } from "../../sources/errors.ts";
 import { sleep } from "../../sources/sleep.ts";
 import type { StoreEvent } from "../../store/reducer.ts";

@@ -80,6 +80,12 @@ export const raftRows: readonly MessageRow[] = [
     leaderless("refused"),
   ),
   raftRow(
+    "This member votes for a peer, which it does only while it has no leader.",
+    String.raw`\[logterm: [^\]]{1,100}\] cast MsgVote for `,
+    "[logterm: 2, index: 9, vote: 0] cast MsgVote for b2 [logterm: 2, index: 9] at term 3",
+    leaderless("voted"),
+  ),
+  raftRow(
     "A vote arrived after its election was over.",
     String.raw`\[term: \d+\] ignored a Msg(?:Pre)?VoteResp message with lower term`,
     "[term: 3] ignored a MsgVoteResp message with lower term",

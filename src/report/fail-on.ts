@@ -1,8 +1,8 @@
 import { isUp, votersOf } from "../cluster/availability.ts";
+import { isReadWhole } from "../diagnose/calm.ts";
+import type { Diagnosis } from "../diagnose/diagnose.ts";
+import { rankOf, type Severity } from "../diagnose/types.ts";
 import type { State } from "../store/state.ts";
-import { isReadWhole } from "./calm.ts";
-import type { Diagnosis } from "./diagnose.ts";
-import { rankOf, type Severity } from "./types.ts";
 
 /** Whether `--fail-on` is met. A script takes a pass as leave to go on, so what was not read whole never passes. */
 export function meetsFailOn(state: State, { verdict, history }: Diagnosis, least: Severity): boolean {
