@@ -4,7 +4,7 @@ import { SYSTEM_ERROR_NAMES, systemErrorIn } from "../../parse/messages/system-e
 const REASONS = [
   [
     "unfit-volume",
-    /no locks available|function not implemented|operation not supported|no such device|(?:database|mmap|flock|sync|fallocate|snap\/db)\b.*: invalid argument/,
+    /no locks available|function not implemented|operation not supported|no such device|(?:database|mmap|flock|sync|fallocate|snap\/db)\b.*(?:: |\()invalid argument/,
   ],
   ["permission-denied", /permission denied|operation not permitted/],
   ["data-locked", /already locked|locked by another process|resource temporarily unavailable|open database: timeout/],
@@ -12,7 +12,7 @@ const REASONS = [
   ["address-not-on-host", /cannot assign requested address|expected IP in URL for binding/],
   [
     "dns",
-    /no such host|server misbehaving|lookup \S+ on \S+: |lookup \S+: (?:i\/o timeout|Try again)|failure in name resolution/,
+    /no such host|server misbehaving|lookup \S+ on \S+: |lookup \S+: (?:i\/o timeout|Try again)|failure in name resolution|failed to resolve "/,
   ],
   ["open-files", /file descriptor limit/],
   ["architecture", /ETCD_UNSUPPORTED_ARCH/],

@@ -19,6 +19,8 @@ export interface RunEnd extends Moment {
   readonly before?: LineRef;
   /** etcd gives this error only as it starts. */
   readonly isAtStart?: boolean;
+  /** No line says that the process ended. Its last line only reads like a fatal one. */
+  readonly isImplied?: boolean;
 }
 
 /** One process's life. */

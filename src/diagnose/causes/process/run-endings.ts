@@ -42,7 +42,10 @@ export function withImpliedEnd(run: Run): Run {
   const last = run.complaints.at(-1);
   if (run.end || !run.sawStart || run.raftMs !== null || last?.level !== "" || last.line !== run.lastLine) return run;
   if (findRow(last.message, last.line.text) || !failureReason(last.message)) return run;
-  return { ...run, end: { how: "fatal", reason: quotedEnds(last.message), atMs: last.atMs, line: last.line } };
+  return {
+    ...run,
+    end: { how: "fatal", reason: quotedEnds(last.message), atMs: last.atMs, line: last.line, isImplied: true },
+  };
 }
 
 /** Equal for runs that ended alike. SIGKILL and the OOM killer leave no line, so only the next start shows them. */
@@ -125,7 +128,7 @@ export function failure(streak: Streak): Draft {
   const what = isCrash ? `crashed${times}` : `failed to start${times}, ${stuckBefore(last)}`;
   return {
     severity: "critical",
-    confidence: "certain",
+    confidence: last.end?.isImplied ? "likely" : "certain",
     subject: subjectOf(member),
     startMs: first.end?.atMs ?? NO_TIME,
     endMs: last.end?.atMs ?? NO_TIME,

@@ -9,10 +9,13 @@ import { formatSpan, MINUTE_MS, SECOND_MS } from "../../../text/format.ts";
 import { type Cluster, subjectOf } from "../../cluster.ts";
 import { errorIn } from "../../members/other-messages.ts";
 import { failureOf } from "../../remedies/failure.ts";
+import { failureReason } from "../../remedies/failure-reasons.ts";
 import { BLOCKED_ON, blockInWords, isWorkingOffBacklog, stuckBefore } from "../../run-stage.ts";
 import type { Draft } from "../../types.ts";
 import { defineCause } from "../define.ts";
 import { failure, streaksOf, withImpliedEnd } from "./run-endings.ts";
+
+type Complaint = Run["complaints"][number];
 
 /** etcd tries to announce itself every 7 s, and members that are started one by one need a few tries. */
 const PUBLISH_PATIENCE_MS = 50 * SECOND_MS;
@@ -55,9 +58,22 @@ function stuckStarts(cluster: Cluster): Draft[] {
 /** Opening even a database of several GB logs a line within this. */
 const SILENT_START_MS = 2 * MINUTE_MS;
 
-/** etcd logs the fatal line after it has closed, so a cut log may hold only the warning that came just before. */
-function lastWarning(run: Run): Run["complaints"][number] | undefined {
-  return run.end ? lastWords(run, run.end.atMs).at(-1) : undefined;
+/** A name that does not resolve yet is normal for some seconds of a pod's start. */
+const RETRY_PATIENCE_MS = 10 * SECOND_MS;
+
+function complaintInWords({ message, line }: Complaint): string {
+  return [quotedEnds(message), errorIn(line)].filter(Boolean).join(": ");
+}
+
+/**
+ * etcd logs the fatal line after it has closed, so a cut log may hold only the warning that came just before. A start
+ * that is still retrying has only warnings too.
+ */
+function tellingWarning(run: Run): Complaint | undefined {
+  if (run.end) return lastWords(run, run.end.atMs).at(-1);
+  const last = run.complaints.at(-1);
+  const isRetrying = run.sawStart && run.raftMs === null && run.lastMs - run.first.atMs >= RETRY_PATIENCE_MS;
+  return last && isRetrying && failureReason(complaintInWords(last)) ? last : undefined;
 }
 
 /** The latest start got no further, and no fatal line says why: the log was cut before it, or the journal lost it. */
@@ -65,12 +81,12 @@ function unfinishedStarts(cluster: Cluster): Draft[] {
   return cluster.members.flatMap((member): Draft[] => {
     const [run] = member.runs.slice(-1).map(withImpliedEnd);
     if (!run || wasServing(run) || run.blocked || (run.end && run.end.how !== "closed")) return [];
-    const complaint = run.complaints.findLast(({ level }) => level === "error") ?? lastWarning(run);
-    const endsOnError = complaint?.level === "error" && complaint.line === run.lastLine;
+    const complaint = run.complaints.findLast(({ level }) => level === "error") ?? tellingWarning(run);
+    const endsOnError = complaint?.line === run.lastLine;
     const isSilent = run.sawStart && run.raftMs === null && cluster.nowMs - run.lastMs > SILENT_START_MS;
     if (!run.end && !endsOnError && !isSilent) return [];
     const what = run.end ? "shut down" : "has logged nothing more";
-    const error = complaint ? [quotedEnds(complaint.message), errorIn(complaint.line)].filter(Boolean).join(": ") : "";
+    const error = complaint ? complaintInWords(complaint) : "";
     return [
       {
         severity: "critical",
