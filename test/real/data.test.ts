@@ -11,6 +11,7 @@ import { tempFolder } from "../helpers/files.ts";
 import { until } from "../helpers/until.ts";
 import { startCluster } from "./lab/etcd.ts";
 import { expectWhole, journalsOf, newOperator, startWriter } from "./lab/rehearsal.ts";
+import { newWorkstation } from "./lab/sshd.ts";
 
 const base64 = (text) => Buffer.from(text).toString("base64");
 const putAll = (member, pairs) =>
@@ -83,6 +84,22 @@ test("a watch names who fills the database, holds no file open, and records coun
   expect(JSON.stringify(watch.objects) + gunzipSync(readFileSync(recording))).not.toContain("canary-value");
 });
 
+test("over ssh the WAL is followed only if that is asked for, and the database is left alone", async () => {
+  const [member] = await startCluster(1);
+  const workstation = newWorkstation();
+  await workstation.addHost("cp1");
+  const args = ["--ssh", "cp1", "--pod-logs", member.podLogs];
+  const watches = [[...args, "--data"], args].map((own) => startJson(own, { env: workstation.env }));
+  for (const watch of watches) await watch.waitFor(({ event }) => event === "serving");
+  for (const _ of range(40)) {
+    await member.put("/registry/configmaps/shop/table", object("flag-sync", 50_000));
+    await sleep(200);
+  }
+  const [asked, unasked] = await Promise.all(watches.map(async (watch) => (await watch.stop()).members[0].data));
+  expect(asked).toMatchObject({ problem: null, database: null, wal: { writers: [{ writer: "flag-sync" }] } });
+  expect(unasked).toBeUndefined();
+});
+
 describe.each(["3.5", "3.4"])("the way back for a lone member of %s", (version) => {
   /** A stopped member with acknowledged keys, whose last WAL file `damage` changes in place. */
   async function damaged(damage) {
@@ -113,6 +130,15 @@ describe.each(["3.5", "3.4"])("the way back for a lone member of %s", (version) 
     expect(incident.nextSteps.join()).toContain("none is lost");
     await (await newOperator({ subject: member })).follow(incident);
     await expectWhole([member], acknowledged);
+  });
+
+  test("is given by a watch that sees the member fail to start", async () => {
+    const { member } = await damaged((bytes, at) => bytes.fill(0x58, at, at + 1));
+    const watch = startJson(["--pod-logs", member.podLogs, "--data"]);
+    await watch.waitFor(({ event }) => event === "serving");
+    member.launch();
+    await watch.waitFor(({ type, nextSteps }) => type === "incident" && nextSteps.join().includes("none is lost"));
+    expect((await watch.stop()).members[0].data.damage).toMatchObject([{ kind: "wal-corrupt", stopsEtcd: true }]);
   });
 
   test("leaves the old folder in place if the restore fails, so that etcd never starts afresh", async () => {

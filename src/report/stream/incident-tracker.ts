@@ -64,6 +64,7 @@ export class IncidentTracker {
       else if (
         whoAndWhy(before) !== whoAndWhy(finding) ||
         before.severity !== finding.severity ||
+        before.remedy.for !== finding.remedy.for ||
         before.ongoing !== finding.ongoing
       )
         changes.push({ id, change: "changed", finding });

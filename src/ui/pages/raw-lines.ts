@@ -28,7 +28,8 @@ function broken(text: string, width: number): string[] {
 
 function lineRows(line: LineRef, width: number): DocumentRow[] {
   const text = redact(line.text);
-  const place = cutMiddle(printable(`${line.source}:${line.line}`), width, 0.2);
+  const where = line.line > 0 ? `:${line.line}` : line.offset > 0 ? `, byte ${line.offset}` : "";
+  const place = cutMiddle(printable(line.source + where), width, 0.2);
   return [
     { phrases: [{ text: place, tone: "accent" }], item: { id: lineId(line), copy: { what: "line", text } } },
     ...text.split("\n").flatMap((part) => broken(part, width).map((row) => ({ phrases: [{ text: row }] }))),
