@@ -33,7 +33,8 @@ export function votersOf({ members, now }: History): MemberHistory[] {
 }
 
 /** Where members that all ran could not elect a leader, the first that they do elect may well be lost again at once. */
-export function isLeaderNew({ quorum, nowMs }: History): boolean {
+export function isLeaderNew({ quorum, nowMs, isTicking }: History): boolean {
+  if (!isTicking) return false;
   const outage = spansIn(quorum, { startMs: nowMs - ELECTION_MS, endMs: nowMs }).find(({ state }) => state === "lost");
   return !!outage && !outage.isOutnumbered && outage.endMs <= nowMs && outage.endMs - outage.startMs >= ELECTION_MS;
 }

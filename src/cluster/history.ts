@@ -32,6 +32,8 @@ export interface MemberHistory {
 export interface History {
   /** The moment that counts as the present. */
   readonly nowMs: number;
+  /** That moment is a clock's, and not only the time of the last line. */
+  readonly isTicking: boolean;
   readonly members: readonly MemberHistory[];
   readonly quorum: readonly QuorumSpan[];
   readonly now: QuorumSpan;
@@ -111,7 +113,8 @@ export function historyOf(state: State, members: readonly Member[], clockMs: num
     member,
     history: withoutGaps(ownHistory(member, coveredFromMs(member, members)), gapsIn(member, state.gaps)),
   }));
-  const viewsOn = peerViewsOf(observers, { nowMs, isTicking: state.tickMs !== NO_TIME }, (id) => known.has(id));
+  const isTicking = state.tickMs !== NO_TIME;
+  const viewsOn = peerViewsOf(observers, { nowMs, isTicking }, (id) => known.has(id));
   const terms = leaderTermsOf(members).sort((a, b) => a.atMs - b.atMs);
   const scrapes = members.flatMap(({ metrics }) => measuredBy(metrics));
 
@@ -145,6 +148,7 @@ export function historyOf(state: State, members: readonly Member[], clockMs: num
   const quorum = quorumHistory(seen, configurations, nowMs);
   return {
     nowMs,
+    isTicking,
     members: seen.map((one) => {
       const spans = withQuorum(one.spans, quorum, nowMs);
       return { ...one, spans, now: spanAt(spans, nowMs) };

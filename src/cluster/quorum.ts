@@ -92,7 +92,14 @@ function momentOf(spans: readonly MemberSpan[], areAllVoters: boolean): Moment {
 function keptLeaderSince(sinceMs: number, span: MemberSpan, isPresent: boolean): boolean {
   // A member that was frozen logs again when it thaws, so its latest line proves nothing of the past.
   const provenMs = span.basis === "measured" ? span.seenMs : isPresent ? (span.run?.lastInfoMs ?? NEVER) : NEVER;
-  return span.condition === "serving" && isWitness(span) && !span.isStalled && provenMs >= sinceMs + STEP_DOWN_MS;
+  const isSameLeader = span.sinceMs <= sinceMs;
+  return (
+    isSameLeader &&
+    span.condition === "serving" &&
+    isWitness(span) &&
+    !span.isStalled &&
+    provenMs >= sinceMs + STEP_DOWN_MS
+  );
 }
 
 /** A higher term wins, and a member that is known not to lead is no leader, whoever still believes in it. */

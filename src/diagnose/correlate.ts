@@ -1,9 +1,9 @@
 /** Relates the findings by time and by what their causes declare, so that one fault is one finding, with its consequences on it. */
 
+import { sumBy } from "es-toolkit";
 import { historyOfMember } from "../cluster/history.ts";
 import { ELECTION_MS, READ_TIMEOUT_MS, TRAILING_MS } from "../cluster/margins.ts";
 import { FOREVER, type Interval, indexByTime, spansIn } from "../cluster/spans.ts";
-import { SCRAPE_EVERY_MS } from "../probes/etcd-metrics.ts";
 import { formatSpan } from "../text/format.ts";
 import { withElections } from "./causes/availability/leader-change.ts";
 import { noQuorum } from "./causes/availability/no-quorum.ts";
@@ -68,14 +68,14 @@ function isHarmOf({ cluster: { history }, isPlanned }: Finding, { member, period
   return !(isPlanned && hasPeers && spans.some(({ condition }) => condition === "stopped" || condition === "starting"));
 }
 
-/** One slow sync that is measured during a long loss of quorum is not what held the requests up. */
-function dwarfs({ kind, mayBeStall }: Finding, { period: { counts, startMs, endMs } }: MemberPeriod): boolean {
-  const isMeasuredOnly = counts.fsyncs + counts.unansweredScrapes + counts.lateHeartbeats === 0;
+/** A brief stall during a long loss of quorum is not what held the requests up. */
+function dwarfs({ kind, mayBeStall }: Finding, { period: { counts, signs, startMs, endMs } }: MemberPeriod): boolean {
+  const stalledMs = sumBy(signs, (sign) =>
+    sign.kind === "read-retry" || sign.kind === "lagging-apply" ? 0 : sign.durationMs,
+  );
+  const isLoggedOnly = counts.unansweredScrapes + counts.measuredSlowSyncs === 0;
   return (
-    kind === noQuorum &&
-    !mayBeStall &&
-    isMeasuredOnly &&
-    counts.measuredSlowSyncs * SCRAPE_EVERY_MS < (endMs - startMs) / 2
+    kind === noQuorum && !mayBeStall && isLoggedOnly && Math.max(stalledMs, counts.fsyncMs) < (endMs - startMs) / 4
   );
 }
 

@@ -3,7 +3,15 @@
 import { PEER_SILENCE_MS } from "../../store/raft/peers.ts";
 import type { Member } from "../../store/selectors/members.ts";
 import { hasNoProcess, isFirstHand, knownAs, type MemberSpan, NO_ROLE, unknownAs } from "../condition.ts";
-import { ELECTION_MS, NORMAL_START_MS, PROBER_MS, REDIAL_MS, SAME_MOMENT_MS, TRAILING_MS } from "../margins.ts";
+import {
+  ELECTION_MS,
+  NORMAL_START_MS,
+  PROBER_MS,
+  
+  REDIAL_MS,
+  SAME_MOMENT_MS,
+  TRAILING_MS,
+} from "../margins.ts";
 import { countUpTo, FOREVER, groupByTime, type Interval, isWithin, overlay, spanAt } from "../spans.ts";
 import type { PeerReport, PeerViews } from "./peer-views.ts";
 
@@ -33,11 +41,12 @@ const isClosed = ({ kind, isDoubtful }: PeerReport): boolean => kind === "closed
 const LAST_WORDS_MS = 200;
 
 /** Whether a closed connection was this process's. The prober repeats an error for a while, and so may tell of the one before. */
-function isDeathOf({ run, aliveMs }: MemberSpan, atMs: number, isRepeat: boolean): boolean {
+function isDeathOf({ run, aliveMs, basis }: MemberSpan, atMs: number, isRepeat: boolean): boolean {
   if (!run || aliveMs > atMs + (isRepeat ? SAME_MOMENT_MS : LAST_WORDS_MS)) return false;
+  if (isRepeat && basis === "measured") return false;
   if (!run.sawStart) return true;
   return isRepeat
-    ? atMs > run.first.atMs + TRAILING_MS
+    ? atMs > (run.servingMs === null ? run.first.atMs + TRAILING_MS : run.servingMs + PROBER_MS)
     : atMs > Math.min(run.servingMs ?? FOREVER, run.first.atMs + REDIAL_MS);
 }
 
@@ -81,9 +90,12 @@ export function withUnseenDeaths(history: History, { runs }: Member): History {
     if (end || !next?.sawStart || hasNoProcess(spanAt(history, next.first.atMs - 1))) return [];
     return { startMs: lastMs + 1, endMs: next.first.atMs };
   });
-  return overlay(history, claims, ({ basis, run, aliveMs, condition }) =>
-    basis === "measured" || !run || condition === "frozen" ? null : { ...unknownAs("not-read"), run, aliveMs },
-  );
+  return overlay(history, claims, ({ basis, run, aliveMs, condition, gap }, { startMs }) => {
+    if (basis === "measured" || !run || condition === "frozen") return null;
+    // A member that campaigns logs every second or two, so its last line is its end.
+    if (gap && gap.campaigns > 1) return { ...NO_ROLE, ...knownAs("gone", "inferred", [run.lastLine], startMs) };
+    return { ...unknownAs("not-read"), run, aliveMs };
+  });
 }
 
 /**

@@ -54,7 +54,8 @@ function canCause(found: Finding, { symptom, reason }: ComponentBurst): boolean 
     );
   }
   if (symptom === "etcd-errors" && found.cause === "leader-change") return true;
-  return isStall || AWAY.has(found.cause) || REFUSING.has(found.cause);
+  // Errors that only Kubernetes logged are as much an outage as those that etcd logged too.
+  return isStall || found.remedy.for === "unlogged-errors" || AWAY.has(found.cause) || REFUSING.has(found.cause);
 }
 
 const indexes = new WeakMap<readonly Finding[], (interval: Interval) => Finding[]>();

@@ -98,7 +98,10 @@ export function reducePeer(
   sawStart: boolean,
 ): PeerOutage | null {
   let outage = peers.outages.findLast((candidate) => candidate.peer === fact.id && candidate.outcome === "open");
-  if (outage && !outage.isInactive && atMs - outage.lastMs > PEER_SILENCE_MS) {
+  // A connection that closes now was open until now, whatever the prober has been saying.
+  const wasConnected =
+    fact.state === "failing" && /EOF$/.test(fact.error) && atMs - (outage?.startMs ?? atMs) > PROBE_LAG_MS;
+  if (outage && !outage.isInactive && (wasConnected || atMs - outage.lastMs > PEER_SILENCE_MS)) {
     outage.outcome = "faded";
     outage = undefined;
   }
