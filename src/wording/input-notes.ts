@@ -19,6 +19,13 @@ function capNotes(label: string, { runs, raft, peers }: Stream): string[] {
     : [];
 }
 
+function clockNotes({ label, streams }: Member): string[] {
+  const offsetMs = streams.at(-1)?.clock.offsetMs ?? 0;
+  if (offsetMs === 0) return [];
+  const difference = `${formatSpan(Math.abs(offsetMs))} ${offsetMs > 0 ? "ahead of" : "behind"}`;
+  return [`The clock of ${label} is ${difference} the others. Its times are corrected, except in quoted lines.`];
+}
+
 const MAX_GAP_NOTES = 5;
 
 export function gapInWords({ message, fromMs, toMs }: Gap): string {
@@ -42,7 +49,7 @@ export function inputNotes(state: State, members: readonly Member[]): string[] {
       notes.push(
         `etcd's log sampler dropped lines on ${member.label} (over 100 alike in a second), so its counts are lower bounds.`,
       );
-    notes.push(...member.streams.flatMap((stream) => capNotes(member.label, stream)));
+    notes.push(...clockNotes(member), ...member.streams.flatMap((stream) => capNotes(member.label, stream)));
     for (const { count, requests, maxMs } of member.streams.map(({ slowness }) => slowness.droppedPeriods)) {
       if (count > 0)
         notes.push(

@@ -12,7 +12,10 @@ export function logsOf(folder) {
     .map((name) => {
       const events = [];
       const stream = { key: name, label: name.split(".")[0], origin: null, host: null };
-      const parser = new FileParser({ name, stream, named: true }, (event) => event.type === "line" && events.push(event));
+      const parser = new FileParser(
+        { name, stream, named: true },
+        (event) => event.type === "line" && events.push(event),
+      );
       parser.write(Buffer.from(readFixture(`${folder}/${name}`)));
       parser.end();
       return events;
@@ -32,6 +35,12 @@ export function gistOf({ status, findings }) {
   const { state, summary, voters, votersUp, canLose } = status;
   return {
     status: { state, summary, voters, votersUp, canLose },
-    findings: findings.map(({ cause, severity, ongoing, summary, effects }) => ({ cause, severity, ongoing, summary, effects })),
+    findings: findings.map(({ cause, severity, ongoing, summary, effects }) => ({
+      cause,
+      severity,
+      ongoing,
+      summary,
+      effects,
+    })),
   };
 }

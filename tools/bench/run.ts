@@ -2,6 +2,7 @@
 import { availableParallelism, cpus } from "node:os";
 import { databaseWalk, walTail } from "./data.ts";
 import { idleOverSsh, idleWithDefaults } from "./defaults.ts";
+import { framesAfterIncidents } from "./frames.ts";
 import { hostSampling, recording } from "./host.ts";
 import { archive, kubernetes } from "./kubernetes.ts";
 import { busy, idle, seek, soak, stormKeys } from "./live.ts";
@@ -24,6 +25,7 @@ const PARTS = new Map<string, () => Result[] | Promise<Result[]>>([
   ["defaults", idleWithDefaults],
   ["ssh", idleOverSsh],
   ["busy", busy],
+  ["frames", framesAfterIncidents],
   ["host", hostSampling],
   ["recording", recording],
   ["wal", walTail],

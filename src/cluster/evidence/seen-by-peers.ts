@@ -3,15 +3,7 @@
 import { PEER_SILENCE_MS } from "../../store/raft/peers.ts";
 import type { Member } from "../../store/selectors/members.ts";
 import { hasNoProcess, isFirstHand, knownAs, type MemberSpan, NO_ROLE, unknownAs } from "../condition.ts";
-import {
-  ELECTION_MS,
-  NORMAL_START_MS,
-  PROBER_MS,
-  
-  REDIAL_MS,
-  SAME_MOMENT_MS,
-  TRAILING_MS,
-} from "../margins.ts";
+import { ELECTION_MS, NORMAL_START_MS, PROBER_MS, REDIAL_MS, SAME_MOMENT_MS, TRAILING_MS } from "../margins.ts";
 import { countUpTo, FOREVER, groupByTime, type Interval, isWithin, overlay, spanAt } from "../spans.ts";
 import type { PeerReport, PeerViews } from "./peer-views.ts";
 

@@ -62,20 +62,13 @@ export function variantOf({ level, message }: Warning): string {
   return `${level} ${message}`;
 }
 
-/** Until the last member has been upgraded, the leader warns of each that has been. */
-const OF_UPGRADES = /higher-versioned member|has a higher version|local etcd version .* is not up-to-date/;
-
-/** etcd logs these around every clean restart, as the members lose and find each other. */
-function isOfRestart({ weight, signal, message }: Warning): boolean {
-  return weight === "warning" && (signal === "unknown-peer" || OF_UPGRADES.test(message ?? ""));
-}
-
 /** Lines about peers, raft and stalls are what findings are made from. Any other must be quoted by the finding. */
 function accountsFor(found: Finding, warning: Warning, burst: Burst): boolean {
   const { kind, signal, message } = warning;
   if (!contains(reachOf(found), burst)) return false;
   if ((kind !== "other" && kind !== "signal") || found.variant === variantOf(warning)) return true;
-  if (found.isPlanned && isOfRestart(warning)) return true;
+  // Members that restart cleanly refuse each other's streams for a moment.
+  if (found.isPlanned && warning.weight === "warning" && signal === "unknown-peer") return true;
   const isQuoted = (line: LineRef): boolean =>
     line === burst.first ||
     line === burst.last ||

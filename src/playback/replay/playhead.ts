@@ -1,6 +1,7 @@
 import { setImmediate as yieldToInput } from "node:timers/promises";
 import type { LineEvent } from "../../parse/events.ts";
 import type { Capture } from "../../sources/capture.ts";
+import { clockOffsetOf } from "../../store/clocks/correct.ts";
 import { type Observer, reduce } from "../../store/reducer.ts";
 import { newState, type State, type TimeRange } from "../../store/state.ts";
 import { NO_TIME, SECOND_MS } from "../../text/format.ts";
@@ -57,7 +58,7 @@ export class Playhead {
   /** The time of the next line; null at the end. Valid once `advance` has returned. */
   get nextMs(): number | null {
     const head = this.nextCursor()?.head;
-    return head ? timeOf(head) : null;
+    return head ? this.timeOf(head) : null;
   }
 
   /** Applies events until the next is later than `untilMs`. `shouldStop` is asked between slices of work. */
@@ -76,10 +77,10 @@ export class Playhead {
       }
       for (let cursor = this.nextCursor(), count = 0; ; cursor = this.nextCursor()) {
         const event = cursor?.head;
-        if (!cursor || !event || timeOf(event) > untilMs) return;
+        if (!cursor || !event || this.timeOf(event) > untilMs) return;
         cursor.skip();
         reduce(this.state, event, observer);
-        this.reachedMs = Math.max(this.reachedMs, timeOf(event));
+        this.reachedMs = Math.max(this.reachedMs, this.timeOf(event));
         if (event.type === "line") onLine?.(event, cursor);
         if (cursor.head === undefined || ++count > 2000) break;
       }
@@ -164,14 +165,20 @@ export class Playhead {
     );
   }
 
+  /** Members are played side by side on the cluster's clock, once it is known that theirs differ. */
+  private timeOf(event: PlayedEvent): number {
+    const atMs = timeOf(event);
+    return event.type === "line" && atMs !== NO_TIME ? atMs - clockOffsetOf(this.state, event.stream.key) : atMs;
+  }
+
   private nextCursor(): Cursor | undefined {
     let next: Cursor | undefined;
     let nextMs = Number.POSITIVE_INFINITY;
     for (const cursor of this.cursors) {
       const { head } = cursor;
-      if (head && timeOf(head) < nextMs) {
+      if (head && this.timeOf(head) < nextMs) {
         next = cursor;
-        nextMs = timeOf(head);
+        nextMs = this.timeOf(head);
       }
     }
     return next;

@@ -48,9 +48,14 @@ export function addLandmark(clock: Clock, name: string, atMs: number, votes: Lan
   return true;
 }
 
-/** A leader cannot be known before it has won, and cannot have won before the votes that it counted were cast. */
-function isProof(won: Landmark, learned: Landmark, learner: string | null): boolean {
-  return won.votes !== null && (learned.ownTime < won.ownTime || won.votes.some((id) => id === learner));
+/** A leader wins as soon as the votes that it counts are cast, so those voters learn of it at once. */
+function hasVotedFor(won: Landmark, voter: string | null): boolean {
+  return won.votes?.some((id) => id === voter) ?? false;
+}
+
+/** A leader cannot be known before it has won, so the clocks differ by at least this much. */
+function isKnownEarly(won: Landmark, learned: Landmark): boolean {
+  return won.votes !== null && learned.ownTime < won.ownTime;
 }
 
 /**
@@ -60,19 +65,25 @@ function isProof(won: Landmark, learned: Landmark, learner: string | null): bool
 function offsetBetween(one: readonly Clocked[], other: readonly Clocked[]): number | null {
   const find = (streams: readonly Clocked[], name: string): Landmark | undefined =>
     streams.find(({ clock }) => clock.landmarks.has(name))?.clock.landmarks.get(name);
-  const shared = [...new Set(one.flatMap(({ clock }) => [...clock.landmarks.keys()]))].flatMap((name) => {
+  let bestMs: number | null = null;
+  let previousMs = Number.POSITIVE_INFINITY;
+  for (const name of new Set(one.flatMap(({ clock }) => [...clock.landmarks.keys()]))) {
     const [own, theirs] = [find(one, name), find(other, name)];
-    if (!own || !theirs) return [];
-    const isSure = isProof(own, theirs, other[0]?.id ?? null) || isProof(theirs, own, one[0]?.id ?? null);
-    return { offsetMs: own.ownTime - theirs.ownTime, isSure };
-  });
-  const latest = shared.findLast(
-    ({ offsetMs, isSure }, index) =>
-      isSure ||
+    if (!own || !theirs) continue;
+    const offsetMs = own.ownTime - theirs.ownTime;
+    const isExact = hasVotedFor(own, other[0]?.id ?? null) || hasVotedFor(theirs, one[0]?.id ?? null);
+    const isLeast = isKnownEarly(own, theirs) || isKnownEarly(theirs, own);
+    const isTooLittle: boolean = isLeast && (bestMs ?? 0) * Math.sign(offsetMs) < Math.abs(offsetMs);
+    if (
+      isExact ||
+      isTooLittle ||
       Math.abs(offsetMs) < LEAST_OFFSET_MS ||
-      Math.abs(offsetMs - (shared[index - 1]?.offsetMs ?? Number.POSITIVE_INFINITY)) < AGREEMENT_MS,
-  );
-  return latest?.offsetMs ?? null;
+      Math.abs(offsetMs - previousMs) < AGREEMENT_MS
+    )
+      bestMs = offsetMs;
+    previousMs = offsetMs;
+  }
+  return bestMs;
 }
 
 function areOfOneCluster(one: Clocked, other: Clocked): boolean {
