@@ -87,7 +87,7 @@ test.for(["metrics", "logs"])(
     const { gates, mendedMs, longestGapMs } = JSON.parse(stdout);
     for (const { code, printed } of gates) expect(code, printed).toBe(0);
     expect(gates[1].atMs).toBeGreaterThan(mendedMs);
-    // An election takes up to two seconds. Restarting a second member too early would stop writes until the link is mended.
-    expect(longestGapMs).toBeLessThan(4000);
+    // An election takes up to two seconds. Restarting a second member too early would stop writes for as long as that is down.
+    expect(longestGapMs).toBeLessThan(3500);
   },
 );

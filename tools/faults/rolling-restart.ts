@@ -10,6 +10,8 @@ import { Lab } from "./lab.ts";
 
 const LOAD_EVERY_MS = 200;
 const LOAD_BYTES = 12_000;
+/** Longer than an election, so that a lost quorum shows as a longer gap between writes. */
+const DOWN_FOR_MS = 4500;
 const SLOW_FOR_MS = 12_000;
 
 const [etcd = "", folder = "", evidence = "metrics"] = process.argv.slice(2);
@@ -46,15 +48,14 @@ const gates = [await gate()];
 let mendedMs = 0;
 let mending = Promise.resolve();
 for (const member of lab.members.keys()) {
-  if (member === 0) {
-    await lab.apply({ member, to: "stopped" });
-    await sleep(2000);
-    await lab.apply({ member, to: "slow" });
+  await lab.apply({ member, to: "stopped" });
+  await sleep(DOWN_FOR_MS);
+  await lab.apply({ member, to: member === 0 ? "slow" : "well" });
+  if (member === 0)
     mending = sleep(SLOW_FOR_MS).then(async () => {
       mendedMs = Date.now();
       await lab.apply({ member, to: "well" });
     });
-  } else await lab.apply({ member, to: "restart" });
   gates.push(await gate());
 }
 await mending;
