@@ -52,10 +52,14 @@ export type Command =
   | { readonly type: "seek"; readonly direction: 1 | -1 }
   | { readonly type: "incident"; readonly direction: 1 | -1 };
 
+/** `isRoutine`: the change is a measurement that shows nothing wrong, which can wait for the next tick. */
+type Listener = (isRoutine: boolean) => void;
+
 /** A log being followed or replayed. */
 export abstract class Session {
-  private readonly listeners = new Set<() => void>();
+  private readonly listeners = new Set<Listener>();
   private cached: Snapshot | null = null;
+  private hasRoutineChanges = false;
 
   /** Resolves when `signal` aborts, or when the input ends unless `holdsAtEnd` keeps the session open for a screen. */
   abstract run(signal: AbortSignal, holdsAtEnd: boolean): Promise<void>;
@@ -74,21 +78,28 @@ export abstract class Session {
     return true;
   }
 
-  subscribe(listener: () => void): () => void {
+  subscribe(listener: Listener): () => void {
     this.listeners.add(listener);
     return () => this.listeners.delete(listener);
   }
 
   snapshot(): Snapshot {
-    if (!this.cached) {
+    if (!this.cached || this.hasRoutineChanges) {
       const described = this.describe();
       this.cached = { ...described, diagnosis: diagnose(described.state) };
+      this.hasRoutineChanges = false;
     }
     return this.cached;
   }
 
-  protected changed(): void {
-    this.cached = null;
-    for (const listener of this.listeners) listener();
+  /** Its diagnosis may lack the routine changes since the last tick. */
+  protected recentSnapshot(): Snapshot {
+    return this.cached ?? this.snapshot();
+  }
+
+  protected changed(isRoutine = false): void {
+    if (isRoutine) this.hasRoutineChanges = true;
+    else this.cached = null;
+    for (const listener of this.listeners) listener(isRoutine);
   }
 }

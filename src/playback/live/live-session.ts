@@ -10,7 +10,7 @@ import type { LogFile, Source, SourceStatus } from "../../sources/source.ts";
 import type { StoreEvent } from "../../store/reducer.ts";
 import { type Observer, reduce } from "../../store/reducer.ts";
 import { lastLineMs, type Member, membersOf } from "../../store/selectors/members.ts";
-import { endpointNotes, hostNotes, isHostCalm } from "../../store/selectors/metrics.ts";
+import { areMetricsCalm, endpointNotes, hostNotes, isHostCalm } from "../../store/selectors/metrics.ts";
 import { settingsOf } from "../../store/selectors/settings.ts";
 import { newState, type State, type TimeRange } from "../../store/state.ts";
 import { NO_TIME, SECOND_MS } from "../../text/format.ts";
@@ -149,7 +149,7 @@ export class LiveSession extends Session {
   private showCompanions(): void {
     if (this.companions.length === 0) return;
     const described = this.frozen ? { ...this.describe(), state: this.state } : null;
-    const snapshot = described ? { ...described, diagnosis: diagnose(this.state) } : this.snapshot();
+    const snapshot = described ? { ...described, diagnosis: diagnose(this.state) } : this.recentSnapshot();
     for (const companion of this.companions) companion.look(snapshot);
   }
 
@@ -188,7 +188,9 @@ export class LiveSession extends Session {
     if (event.probe !== "clock") this.plan.recorder?.reply(event);
     reduce(this.state, event);
     // A calm host's figures can wait for the next tick, which saves a diagnosis and a frame.
-    if (!this.frozen && !(event.probe === "host" && isHostCalm(this.state))) this.changed();
+    if (this.frozen || (event.probe === "host" && isHostCalm(this.state))) return;
+    const isRead = event.probe === "data" && "text" in event.reply;
+    this.changed(isRead || (event.probe === "metrics" && areMetricsCalm(this.state)));
   }
 
   private clock(members = membersOf(this.state)): ClockEvent {
@@ -242,12 +244,12 @@ export class LiveSession extends Session {
     return isLoading && this.openedMs === null && !this.observer;
   }
 
-  protected override changed(): void {
+  protected override changed(isRoutine = false): void {
     if (this.showsOnlyProgress()) {
       if (performance.now() - this.progressShownAt < BUSY_TICK_MS) return;
       this.progressShownAt = performance.now();
     }
-    super.changed();
+    super.changed(isRoutine);
   }
 
   private nowMs(): number {

@@ -45,13 +45,8 @@ export function levelWithin(shares: readonly Share[], scope: Scope): Level {
   return scope.namespace === undefined && hasNamespaces ? "namespace" : "key";
 }
 
-/** Tells apart the rows of one level. */
-export function identityAt(level: Level, { prefix, namespace, key }: Share): string {
-  return JSON.stringify(level === "prefix" ? prefix : level === "namespace" ? namespace : key);
-}
-
-function grouped<Item>(items: readonly Item[], identityOf: (item: Item) => string): [Item, ...Item[]][] {
-  const groups = new Map<string, [Item, ...Item[]]>();
+function grouped<Item>(items: readonly Item[], identityOf: (item: Item) => string | null): [Item, ...Item[]][] {
+  const groups = new Map<string | null, [Item, ...Item[]]>();
   for (const item of items) {
     const identity = identityOf(item);
     if (!groups.get(identity)?.push(item)) groups.set(identity, [item]);
@@ -61,10 +56,7 @@ function grouped<Item>(items: readonly Item[], identityOf: (item: Item) => strin
 
 function partOf<Item extends Share>(level: Level, shares: [Item, ...Item[]], weight: (share: Item) => number): Part {
   const heaviest = (pick: (share: Item) => string | null, among: readonly Item[]): string | null => {
-    const group = maxBy(
-      grouped(among, (share) => JSON.stringify(pick(share))),
-      (alike) => sumBy(alike, weight),
-    );
+    const group = maxBy(grouped(among, pick), (alike) => sumBy(alike, weight));
     return group ? pick(group[0]) : null;
   };
   const [{ prefix, namespace, key }] = shares;
@@ -89,7 +81,8 @@ export function writtenParts(
   level = levelWithin(all, scope),
 ): WrittenPart[] {
   const shares = all.filter((share) => isInScope(share, scope));
-  return grouped(shares, (share) => `${identityAt(level, share)} ${share.writer}`)
+  return grouped(shares, (share) => share[level])
+    .flatMap((ofPart) => grouped(ofPart, ({ writer }) => writer))
     .map((alike) => ({
       // An audit log has no sizes.
       ...partOf(level, alike, ({ bytes, writes }) => bytes || writes),
@@ -112,7 +105,7 @@ export function storedParts(
   level = levelWithin(all, scope),
 ): StoredPart[] {
   const shares = all.filter((share) => isInScope(share, scope));
-  return grouped(shares, (share) => identityAt(level, share))
+  return grouped(shares, (share) => share[level])
     .map((alike) => ({
       ...partOf(level, alike, totalBytesOf),
       keys: sumBy(alike, ({ keys }) => keys),

@@ -1,4 +1,5 @@
 import { groupBy, uniq } from "es-toolkit";
+import { etcdMetrics } from "../../probes/etcd-metrics.ts";
 import type { ProcessUse } from "../../probes/host/reading.ts";
 import type { HostSample } from "../../probes/host/sample.ts";
 import { showsShortage } from "../../probes/host/sample.ts";
@@ -153,6 +154,15 @@ export function isHostCalm({ samples }: State): boolean {
   return currentHostSeries(samples).every(
     ({ problem, latest, replies }) => replies > 2 && (!latest || (problem === null && !showsShortage(latest.sample))),
   );
+}
+
+export function areMetricsCalm({ samples: { metrics = [] } }: State): boolean {
+  return metrics.every(({ problem, latest, samples }) => {
+    if (!latest) return true;
+    const { role, hasLeader, failedProposalsPerSecond, refusedPerSecond } = latest.sample;
+    const isSteady = problem === null && hasLeader && role === samples.at(-2)?.sample.role;
+    return isSteady && !failedProposalsPerSecond && !refusedPerSecond && !etcdMetrics.showsTrouble(latest.sample);
+  });
 }
 
 /** With the latest reading, which is not among the samples if it covers no interval. */

@@ -41,13 +41,15 @@ export function useScreenData(
     const frames = paced(() => {
       if (!refresh()) frames.request();
     }, FRAME_EVERY_MS);
-    const unsubscribe = session.subscribe(frames.request);
+    const unsubscribe = session.subscribe((isRoutine) => {
+      if (!isRoutine || !latest.current?.context.scene.calmKey) frames.request();
+    });
     // The session may have changed between the first render and this effect.
     frames.request();
     return () => {
       unsubscribe();
       frames.cancel();
     };
-  }, [session]);
+  }, [session, latest]);
   return data;
 }

@@ -106,7 +106,6 @@ function memberJustStarted(
 
 const CALM_AFTER_MS = 15 * SECOND_MS;
 const CALM_STEP_MS = 10 * SECOND_MS;
-const CALM_STEP_WITH_METRICS_MS = 4 * SECOND_MS;
 
 /** While nothing happens, time moves in steps, so that ages and charts do not cost a frame at each sample. Else null. */
 function calmNowMs({ status, diagnosis: { nowMs, members, findings }, state }: Snapshot, view: View): number | null {
@@ -116,7 +115,7 @@ function calmNowMs({ status, diagnosis: { nowMs, members, findings }, state }: S
   const showsEachSample = view.tab === "Load" || view.tab === "Data";
   if (!isCalm || members.length === 0 || status.mode !== "live" || showsEachSample || state.range.untilMs !== null)
     return null;
-  return nowMs - ((silentMs - CALM_AFTER_MS) % (status.hasMetrics ? CALM_STEP_WITH_METRICS_MS : CALM_STEP_MS));
+  return nowMs - ((silentMs - CALM_AFTER_MS) % CALM_STEP_MS);
 }
 
 export function sceneOf(snapshot: Snapshot, chosenView: View, size: Size, deadline: LeaseDeadline): Scene {

@@ -1,7 +1,7 @@
 import { sumBy } from "es-toolkit";
 import type { ReactElement } from "react";
 import type { WriteShare } from "../../../probes/data/reading.ts";
-import { identityAt, isInScope, type WrittenPart, writtenParts } from "../../../store/data/breakdown.ts";
+import { isInScope, type WrittenPart, writtenParts } from "../../../store/data/breakdown.ts";
 import { ratesOverTime, type Writes, watchedMs } from "../../../store/data/writes.ts";
 import { countOf, formatCount, formatRate } from "../../../text/counts.ts";
 import { formatByteRate, formatBytes } from "../../../text/format.ts";
@@ -117,13 +117,12 @@ function selectWrites(scene: Scene, slot: Slot, isFlat: boolean) {
   const columns = slot.width >= 110 ? 30 : 10;
   const ownRows = new Set<string | null>(parts.flatMap(({ key }) => key ?? []));
   const overTime = (part: WrittenPart): string => {
-    const identity = partId(part);
     const isRest = isFlat && part.level === "prefix";
     const isIts = (share: WriteShare): boolean =>
+      share[part.level] === part[part.level] &&
       share.writer === part.writer &&
       share.prefix === part.prefix &&
       isInScope(share, scope) &&
-      identityAt(part.level, share) === identity &&
       !(isRest && ownRows.has(share.key));
     const amountOf = (share: WriteShare): number =>
       isIts(share) && matching([share], slot.filter).length > 0 ? share[sort] : 0;

@@ -1,5 +1,5 @@
 import type { Share } from "../../../probes/data/reading.ts";
-import { identityAt, type Level, type Scope, type StoredPart } from "../../../store/data/breakdown.ts";
+import type { Level, Scope, StoredPart } from "../../../store/data/breakdown.ts";
 import { prefixInWords, resourceAt } from "../../../text/key-places.ts";
 import { printable } from "../../../text/safe.ts";
 import { cutMiddle } from "../../../text/width.ts";
@@ -53,7 +53,7 @@ export function writerPhrase(part: Pick<Part, "writer" | "isEncrypted">): Phrase
 }
 
 export function partId(part: Part): string {
-  return identityAt(part.level, part);
+  return JSON.stringify(part[part.level]);
 }
 
 /** Enter goes down from a resource to its namespaces, and from those to their keys. */
