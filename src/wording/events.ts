@@ -4,7 +4,7 @@ import { BLOCKED_ON, whyStopped } from "../diagnose/run-stage.ts";
 import type { Member } from "../store/selectors/members.ts";
 import type { Happening } from "../store/timeline.ts";
 import { formatDuration, formatSpan, plural, SECOND_MS, shortId } from "../text/format.ts";
-import { type Members, withNames } from "./member-name.ts";
+import { type Members, nameOfId } from "./member-name.ts";
 
 export type Tone = "plain" | "good" | "warning" | "failure";
 export type Mark = "election" | "fsync" | "compaction" | "defrag" | "restart";
@@ -29,7 +29,8 @@ function worded(type: EventWording["type"], text: string, tone: Tone = "plain", 
   return { type, text, tone, mark };
 }
 
-export function describeEvent(what: Happening): EventWording {
+/** A member's log knows its peers only by ID. `nameOf` gives the names that their own logs tell. */
+export function describeEvent(what: Happening, nameOf: (id: string) => string = shortId): EventWording {
   switch (what.event) {
     case "started":
       return worded("lifecycle", "process started", "plain", "restart");
@@ -45,12 +46,12 @@ export function describeEvent(what: Happening): EventWording {
     case "fatal":
       return worded("lifecycle", `${what.event}: ${whyStopped(what)}`, what.event === "fatal" ? "failure" : "warning");
     case "leader-elected": {
-      const who = what.isSelf ? "became leader" : `follows ${shortId(what.id)}`;
+      const who = what.isSelf ? "became leader" : `follows ${nameOf(what.id)}`;
       const text = `${who}${what.term === null ? "" : ` at term ${what.term}`}${what.isPlanned ? " (planned)" : ""}`;
       return worded("raft", text, "plain", what.isFirst ? undefined : "election");
     }
     case "leader-lost":
-      return worded("raft", `lost leader ${shortId(what.id)}`, "warning");
+      return worded("raft", `lost leader ${nameOf(what.id)}`, "warning");
     case "campaign":
       return worded("raft", "started an election", what.isAtStart ? "plain" : "warning");
     case "stepped-down":
@@ -60,17 +61,17 @@ export function describeEvent(what: Happening): EventWording {
     case "member-forced":
       return worded("raft", "--force-new-cluster dropped every other member", "warning");
     case "member-added":
-      return worded("raft", `member ${shortId(what.id)} added${what.isLearner ? " as a learner" : ""}`);
+      return worded("raft", `member ${nameOf(what.id)} added${what.isLearner ? " as a learner" : ""}`);
     case "member-removed":
-      return worded("raft", `member ${shortId(what.id)} removed`);
+      return worded("raft", `member ${nameOf(what.id)} removed`);
     case "member-promoted":
-      return worded("raft", `member ${shortId(what.id)} promoted to voter`);
+      return worded("raft", `member ${nameOf(what.id)} promoted to voter`);
     case "configuration":
       return worded("raft", `now ${plural(what.voters, "voter")}, ${plural(what.learners, "learner")}`);
     case "peer-lost":
-      return worded("peer", `peer ${shortId(what.id)} ${PEER_LOSSES[what.how]}`, "warning");
+      return worded("peer", `peer ${nameOf(what.id)} ${PEER_LOSSES[what.how]}`, "warning");
     case "peer-back":
-      return worded("peer", `peer ${shortId(what.id)} is back`, "good");
+      return worded("peer", `peer ${nameOf(what.id)} is back`, "good");
     case "slow-fsync":
       return worded("storage", `WAL fsync took ${formatDuration(what.durationMs)}`, "failure", "fsync");
     case "compaction":
@@ -96,7 +97,7 @@ export function describeEvent(what: Happening): EventWording {
 /** What happened to one member, with its peers under their names. */
 export function eventInWords(cluster: Members, member: Member, what: Happening): string {
   if (what.event === "leader-lost" && what.id === member.id) return "lost its leadership";
-  return withNames(cluster, describeEvent(what).text);
+  return describeEvent(what, (id) => nameOfId(cluster, id)).text;
 }
 
 export function isOfMembership({ event }: Happening): boolean {

@@ -24,14 +24,6 @@ export function nameOfId(diagnosis: Members, id: string): string {
   return member ? nameOf(diagnosis, member) : shortId(id);
 }
 
-/** A member's log knows its peers only by ID. Their own logs give their names. */
-export function withNames(diagnosis: Members, text: string): string {
-  const { members } = diagnosis;
-  return text.replace(/\b[0-9a-f]{8}\b/g, (short) =>
-    nameOfId(diagnosis, members.find(({ id }) => id?.startsWith(short))?.id ?? short),
-  );
-}
-
 /** A sentence of the diagnosis, with the short names. */
 export function withShortNames(diagnosis: Members, text: string): string {
   return diagnosis.members.reduce(

@@ -125,8 +125,8 @@ export function isIncidentCurrent(present: Present, { occurrences }: Incident): 
   return occurrences.some((found) => isCurrent(present, found));
 }
 
-/** Whether a finding is going on, or how long ago it was. */
-export function tense(present: Present, found: Finding): string {
+/** Whether a finding is going on, or how long ago it was. `lasting` comes before the age of one that goes on. */
+export function tense(present: Present, found: Finding, lasting = "for"): string {
   const { status } = present.snapshot;
   const witnesses = witnessesOf(present, found);
   if (found.endMs <= NO_TIME) return "at an unknown time";
@@ -138,5 +138,5 @@ export function tense(present: Present, found: Finding): string {
   if (isStale(present, witnesses)) return `as of the last line, ${ago(present, lastLineMs(witnesses))}`;
   return status.mode === "replay" && status.phase === "ended"
     ? "ongoing when the log ends"
-    : `for ${formatAge(present.nowMs - found.startMs)}`;
+    : `${lasting} ${formatAge(present.nowMs - found.startMs)}`;
 }

@@ -52,8 +52,9 @@ describe("status", () => {
   const props = {
     level: "warning",
     state: "SLOW DISK",
-    detail: "on cp1, for 25s",
-    hint: "y copies",
+    on: "cp1",
+    detail: "for 25s",
+    hints: ["y copies"],
     rows: [
       { label: "Why", text: "WAL fsync takes 6.0s; etcd needs under 10ms." },
       { label: "Who", text: "dd writes 180MB/s to vda." },

@@ -62,7 +62,7 @@ export function incidentDocument(scene: Scene, found: Finding, width: number): D
   const nextSteps = stepsOf(found);
   const impact = impactOf(found.periods);
   const grade = { text: severity === "info" ? "NO HARM SEEN" : severity.toUpperCase(), tone: SEVERITY_TONE[severity] };
-  const standing = tense(scene, found).replace(/^for /, "going on for ");
+  const standing = tense(scene, found, "going on for");
   const lasted = endMs > startMs && !found.ongoing ? `, and lasted ${formatSpan(endMs - startMs)}` : "";
   const began = startMs > NO_TIME ? `; began ${moment(scene, startMs)}${lasted}` : "";
   const others =

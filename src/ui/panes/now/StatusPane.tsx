@@ -80,24 +80,22 @@ function linesFor(rows: readonly HeadlineRow[], width: number, height: number, o
   return lines;
 }
 
-export function StatusPane({ frame, level, state, detail, rows, hint }: StatusProps): ReactElement {
+export function StatusPane({ frame, level, state, on, detail, rows, hints }: StatusProps): ReactElement {
   const { width, height } = innerSize(frame);
   const [badge, border] = TONES[level];
   const lines = linesFor(rows, width, height);
   const title = [
     {
-      text: badge.endsWith("Badge") ? ` ${state} ` : `${state}${detail && !detail.startsWith("on ") ? ":" : ""}`,
+      text: badge.endsWith("Badge") ? ` ${state} ` : `${state}${detail && !on ? ":" : ""}`,
       tone: badge,
     },
-    { text: detail && ` ${detail}`, tone: level === "past" || level === "calm" ? "plain" : "bold" } as const,
+    {
+      text: `${on ? ` on ${on},` : ""}${detail && ` ${detail}`}`,
+      tone: level === "past" || level === "calm" ? "plain" : "bold",
+    } as const,
   ];
   return (
-    <Pane
-      frame={frame}
-      title={title}
-      notes={[hint, hint?.replace(/i .*/, "i more") ?? null, hint && "i more"]}
-      borderTone={border}
-    >
+    <Pane frame={frame} title={title} notes={hints} borderTone={border}>
       {rows.map((row, place) => {
         const { label, text, tone } = row;
         const indent = labelWidth(row, width);

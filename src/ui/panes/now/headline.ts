@@ -33,10 +33,12 @@ export interface Headline {
   readonly level: "critical" | "warning" | "past" | "unknown" | "calm" | "ok";
   /** A word or two in capitals, and what follows them in the title. */
   readonly state: string;
+  /** The member that it is about. */
+  readonly on?: string;
   readonly detail: string;
   readonly rows: readonly HeadlineRow[];
-  /** The keys that act on the box. */
-  readonly hint: string | null;
+  /** The keys that act on the box, in ever shorter words. */
+  readonly hints: readonly string[];
 }
 
 function isFollowing(scene: Scene): boolean {
@@ -58,10 +60,14 @@ function isBlind({ snapshot: { status } }: Scene): boolean {
 }
 
 /** `overMs` is when an incident ended, whose own requests are not counted. */
+function slowLately(scene: Scene, overMs = NO_TIME): ReturnType<typeof slowIn> {
+  const lastMinute = { fromMs: Math.max(overMs + 1, scene.nowMs - MINUTE_MS), toMs: scene.nowMs };
+  return slowIn(scene.members, isFollowing(scene) ? lastMinute : scene.window);
+}
+
 function quietSentence(scene: Scene, overMs = NO_TIME): string {
   const { members, nowMs, snapshot } = scene;
-  const recent = slowIn(members, { fromMs: Math.max(overMs + 1, nowMs - MINUTE_MS), toMs: nowMs });
-  const { count, maxMs } = isFollowing(scene) ? recent : slowIn(members, scene.window);
+  const { count, maxMs } = slowLately(scene, overMs);
   const when = !isFollowing(scene) ? "" : overMs > nowMs - MINUTE_MS ? " since it ended" : " in the last minute";
   if (count > 0) return `${plural(count, "slow request")}${when}, the worst ${formatDuration(maxMs)}`;
   const firstMs = lastSlowMs(members) || Math.min(...members.map((member) => member.firstMs));
@@ -107,6 +113,7 @@ function incidentHeadline(scene: Scene, found: Finding): Headline {
   const needsNoStep = isMended(scene, found);
   const step = needsNoStep ? undefined : firstStep(found);
   const command = needsNoStep ? undefined : firstCommand(found);
+  const copies = command ? "y copies, " : "";
   const isDestructive = step?.risk === "destructive";
   const rows: HeadlineRow[] = [
     {
@@ -142,11 +149,12 @@ function incidentHeadline(scene: Scene, found: Finding): Headline {
     level:
       !isCurrent(scene, found) || severity === "info" ? "past" : scene.health.state === "down" ? "critical" : severity,
     state: kind.title.toUpperCase(),
-    detail: `${subject ? `on ${withShortNames(scene.diagnosis, subject.label)}, ` : ""}${tense(scene, found)}`,
+    on: subject ? withShortNames(scene.diagnosis, subject.label) : undefined,
+    detail: tense(scene, found),
     rows: rows
       .filter(({ text }) => text)
       .map((row) => (row.label === "$" ? row : { ...row, text: told(scene, row.text, found.startMs) })),
-    hint: `${command ? "y copies, " : ""}i ${step && nextSteps.length > 1 ? "shows every step" : "details"}`,
+    hints: [`${copies}i ${step && nextSteps.length > 1 ? "shows every step" : "details"}`, `${copies}i more`, "i more"],
   };
 }
 
@@ -164,7 +172,7 @@ function silenceCaveat(scene: Scene): string {
 }
 
 function plainHeadline(level: Headline["level"], state: string, detail: string, text: string): Headline {
-  return { level, state, detail, rows: [{ label: "", text, tone: level === "calm" ? "dim" : "plain" }], hint: null };
+  return { level, state, detail, rows: [{ label: "", text, tone: level === "calm" ? "dim" : "plain" }], hints: [] };
 }
 
 function otherWarnings(scene: Scene): string {
@@ -180,7 +188,7 @@ function okHeadline(scene: Scene, detail: string, remark: string): Headline {
     { label: "+", text: second?.text ?? "", tone: second?.needsLook ? "warning" : "plain" },
     { label: "Also", text: remark, tone: "dim" },
   ];
-  return { level: "ok", state: "OK", detail, rows: rows.filter(({ text }) => text), hint: null };
+  return { level: "ok", state: "OK", detail, rows: rows.filter(({ text }) => text), hints: [] };
 }
 
 /** While following, a doubt about the past gives way once etcd has run on for this long without another. */
@@ -210,8 +218,8 @@ function unclearHeadline(scene: Scene, doubts: readonly [Doubt, ...Doubt[]]): He
     { label: "Next", text: told(scene, advice), tone: "bold" },
     { label: "$", text: command ?? "", tone: "accent" },
   ];
-  const hint = doubts.some(({ kind }) => kind === "unexplained") ? "5 lists the warnings" : null;
-  return { level: "unknown", state: "UNCLEAR", detail: DO_NOT_TELL, rows, hint };
+  const hints = doubts.some(({ kind }) => kind === "unexplained") ? ["5 lists the warnings"] : [];
+  return { level: "unknown", state: "UNCLEAR", detail: DO_NOT_TELL, rows, hints };
 }
 
 /** With no incident to lead with. */
@@ -241,12 +249,13 @@ function calmHeadline(scene: Scene): Headline {
     );
   const [doubt, ...lesser] = doubtsNow(scene);
   if (doubt) return unclearHeadline(scene, [doubt, ...lesser]);
-  const blip = sentence.startsWith("nothing") ? undefined : scene.findings.findLast(({ ongoing }) => ongoing);
+  const isQuiet = slowLately(scene).count === 0;
+  const blip = isQuiet ? undefined : scene.findings.findLast(({ ongoing }) => ongoing);
   const others = otherWarnings(scene);
   if (state === "ok" && !isStale(scene, members))
     return okHeadline(scene, sentence, blip ? told(scene, blip.summary) : others.trim());
   if (blip) return plainHeadline("calm", "NO HARM SEEN", sentence, told(scene, blip.summary));
-  return sentence.startsWith("nothing")
+  return isQuiet
     ? plainHeadline("calm", "QUIET", sentence, others + silenceCaveat(scene))
     : plainHeadline("calm", "NO INCIDENT", sentence, `${others}The log shows no harm from the slow requests.`);
 }
