@@ -6,8 +6,6 @@ import type { State } from "../store/state.ts";
 import { shortId } from "../text/format.ts";
 import type { Subject } from "./members/parties.ts";
 
-export { groupByTime, type Interval, isWithin } from "../cluster/spans.ts";
-
 export interface MemberPeriod {
   readonly member: Member;
   readonly period: SlowPeriod;

@@ -100,6 +100,12 @@ function foldInto(stall: Finding, outage: Finding): void {
   );
 }
 
+/** With one voter there is no quorum to speak of, so what keeps that voter away is itself the outage. */
+function takesLoneVoter({ cluster: { history }, ongoing, severity, kind }: Finding): boolean {
+  const isDown = history.now.state === "lost" && history.now.voters?.length === 1;
+  return isDown && ongoing && severity === "warning" && (kind.isAbsence === true || kind.election === "held-up");
+}
+
 /** From etcd's own logs and the probes. */
 export function ownFindingsOf(cluster: Cluster): Finding[] {
   const detected = CAUSES.flatMap(
@@ -115,6 +121,7 @@ export function ownFindingsOf(cluster: Cluster): Finding[] {
     if (stall) foldInto(stall, outage);
     else if (period) outages.push(outage);
   }
+  for (const found of [...outages, ...stalls]) if (takesLoneVoter(found)) raiseSeverity(found, "critical");
   return withElections(cluster, [...outages, ...stalls]);
 }
 

@@ -1,8 +1,9 @@
+import { groupByTime } from "../cluster/spans.ts";
 import { PERIOD_GAP_MS } from "../store/requests/slow-periods.ts";
 import { SECOND_MS } from "../text/format.ts";
 import { CAUSES } from "./causes/index.ts";
 import { hurtClients, type Stall, stallOf, worstMs } from "./causes/slowness/stall.ts";
-import { type Cluster, groupByTime } from "./cluster.ts";
+import type { Cluster } from "./cluster.ts";
 import type { CauseKind } from "./types.ts";
 import { type Explanation, type Finding, findingOf, type MemberPeriod } from "./types.ts";
 

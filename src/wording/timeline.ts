@@ -1,5 +1,5 @@
 import { groupBy, maxBy, minBy, sumBy } from "es-toolkit";
-import { isWithin } from "../diagnose/cluster.ts";
+import { isWithin } from "../cluster/spans.ts";
 import { symptomInWords } from "../diagnose/kubernetes/symptoms.ts";
 import type { Finding } from "../diagnose/types.ts";
 import type { LineRef } from "../parse/events.ts";

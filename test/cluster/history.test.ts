@@ -2,12 +2,12 @@ import { describe, expect, test } from "vitest";
 import { majorityOf, voteResult } from "../../src/cluster/majority.ts";
 import { FOREVER, overlay } from "../../src/cluster/spans.ts";
 import { diagnose } from "../../src/diagnose/diagnose.ts";
-import { meetsFailOn } from "../../src/diagnose/fail-on.ts";
 import { FileParser } from "../../src/parse/file-parser.ts";
 import { REFUSED } from "../../src/probes/metrics/fetch.ts";
+import { meetsFailOn } from "../../src/report/fail-on.ts";
 import { reduce } from "../../src/store/reducer.ts";
 import { newState } from "../../src/store/state.ts";
-import { reportOf, reportOnLines } from "../diagnose/diagnosing.ts";
+import { reportOf, reportOnLines, stateAfter } from "../diagnose/diagnosing.ts";
 import { line, logOf, msAt, PEER, quiet, raft, SELF, THIRD, warning } from "../helpers/lines.ts";
 import { scraped } from "../metrics/replies.ts";
 
@@ -145,6 +145,23 @@ test("a metrics port that closes is no dead member while its peers are connected
     second === 60 ? scrape(second, "cp2") : scraped(msAt(second), CLOSED, "cp2"),
   ]);
   expect(reportAt(69, {}, events)).toMatchObject({ status: { canLose: 1 }, incidents: [] });
+});
+
+test("the death of the only voter is critical", () => {
+  const alone = [
+    line({ second: 0, msg: "starting an etcd server", name: "cp1" }),
+    line({ second: 0, msg: "restarting local member", "local-member-id": SELF }),
+    line({ second: 0, msg: `${SELF} switched to configuration voters=(161)` }),
+    follows("cp1", 1),
+    serves(2),
+  ];
+  const state = stateAfter(...alone);
+  const answer = `etcd_server_id{server_id="${SELF}"} 1\netcd_server_has_leader 1\netcd_server_is_leader 1`;
+  for (const second of SCRAPES) reduce(state, scraped(msAt(second), second === 60 ? answer : CLOSED, "cp1"));
+  expect(reportOf(state)).toMatchObject({
+    status: { state: "down" },
+    verdict: { cause: "member-down", severity: "critical" },
+  });
 });
 
 test("a source that is lost is unknown, and never quiet", () => {

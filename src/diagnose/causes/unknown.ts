@@ -1,5 +1,6 @@
 import { uniq, uniqBy } from "es-toolkit";
 import { ELECTION_MS } from "../../cluster/margins.ts";
+import { groupByTime } from "../../cluster/spans.ts";
 import { findRow } from "../../parse/messages/index.ts";
 import { type MessageRow, quoted } from "../../parse/messages/row.ts";
 import { wasServing } from "../../store/process/runs.ts";
@@ -7,8 +8,7 @@ import type { Member } from "../../store/selectors/members.ts";
 import type { Burst, Warning } from "../../store/warnings.ts";
 import { countOf } from "../../store/warnings.ts";
 import { formatSpan, MINUTE_MS } from "../../text/format.ts";
-import type { Cluster } from "../cluster.ts";
-import { groupByTime, subjectOf } from "../cluster.ts";
+import { type Cluster, subjectOf } from "../cluster.ts";
 import { everyMember, peerUrlOf } from "../members/addresses.ts";
 import type { MemberWarning } from "../members/other-messages.ts";
 import { errorIn, liesWithinAll, variantOf, warningsOf } from "../members/other-messages.ts";

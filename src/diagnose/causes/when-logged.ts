@@ -1,10 +1,11 @@
 import { groupBy, sumBy } from "es-toolkit";
 import { spansLog } from "../../cluster/evidence/peer-views.ts";
+import { groupByTime } from "../../cluster/spans.ts";
 import type { SignalName } from "../../parse/facts.ts";
 import type { Member } from "../../store/selectors/members.ts";
 import type { Signal } from "../../store/signals.ts";
 import { MINUTE_MS } from "../../text/format.ts";
-import { type Cluster, groupByTime, subjectById } from "../cluster.ts";
+import { type Cluster, subjectById } from "../cluster.ts";
 import type { Draft, Severity, Subject } from "../types.ts";
 
 export interface MemberSignal {

@@ -1,7 +1,8 @@
 import { maxBy } from "es-toolkit";
+import type { Interval } from "../../cluster/spans.ts";
 import type { Member } from "../../store/selectors/members.ts";
 import { formatDuration, formatPercent } from "../../text/format.ts";
-import { type Interval, subjectOf } from "../cluster.ts";
+import { subjectOf } from "../cluster.ts";
 import type { Remedy } from "../remedies/remedy.ts";
 import type { Culprit } from "../types.ts";
 import { cpuCulprits, culpritsInWords, diskCulprits, isDiskShared, memoryCulprits } from "./culprits.ts";

@@ -1,9 +1,9 @@
 import { groupBy, maxBy, medianBy, sumBy } from "es-toolkit";
+import type { Interval } from "../../cluster/spans.ts";
 import type { ProcessUse } from "../../probes/host/reading.ts";
 import type { HostSample } from "../../probes/host/sample.ts";
 import { samplesIn } from "../../store/selectors/metrics.ts";
 import { formatByteRate, formatBytes, listInWords, SECOND_MS } from "../../text/format.ts";
-import type { Interval } from "../cluster.ts";
 import type { Culprit } from "../types.ts";
 import { FULL_MEMORY_SHARE, type HostSamples, type HostView, meanOf } from "./shortage.ts";
 

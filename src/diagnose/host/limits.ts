@@ -1,5 +1,5 @@
 import { uniq } from "es-toolkit";
-import { FOREVER, overlaps } from "../../cluster/spans.ts";
+import { FOREVER, groupByTime, overlaps } from "../../cluster/spans.ts";
 import type { LineRef } from "../../parse/events.ts";
 import { evidenceIn } from "../../store/data/folders.ts";
 import { isNearQuota } from "../../store/data/growth.ts";
@@ -7,7 +7,7 @@ import type { Series } from "../../store/samples.ts";
 import type { Member } from "../../store/selectors/members.ts";
 import { isAtQuota, readingsOf } from "../../store/selectors/metrics.ts";
 import { formatBytes, formatPercent, formatSpan, HOUR_MS, MINUTE_MS, SECOND_MS } from "../../text/format.ts";
-import { type Cluster, groupByTime, subjectOf } from "../cluster.ts";
+import { type Cluster, subjectOf } from "../cluster.ts";
 import { failureOf } from "../remedies/failure.ts";
 import type { Remedy } from "../remedies/remedy.ts";
 import type { Draft } from "../types.ts";

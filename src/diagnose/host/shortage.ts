@@ -1,10 +1,10 @@
 import { sumBy } from "es-toolkit";
+import type { Interval } from "../../cluster/spans.ts";
 import { type HostSample, SHORT } from "../../probes/host/sample.ts";
 import type { TimedSample } from "../../store/samples.ts";
 import type { Member } from "../../store/selectors/members.ts";
 import { samplesIn } from "../../store/selectors/metrics.ts";
 import { SECOND_MS } from "../../text/format.ts";
-import type { Interval } from "../cluster.ts";
 
 export type Shortage = "frozen" | "cpu-throttled" | "memory-pressure" | "cpu-steal" | "cpu-starved" | "disk";
 export type HostSamples = readonly TimedSample<HostSample>[];

@@ -1,6 +1,10 @@
 import { groupBy, sumBy } from "es-toolkit";
 import { KUBERNETES_QUIET_MS } from "../../cluster/alarms.ts";
+import { hasNoProcess, NOT_READ } from "../../cluster/condition.ts";
+import { historyOfMember } from "../../cluster/history.ts";
+import { FOREVER, groupByTime, spanAt } from "../../cluster/spans.ts";
 import type { ComponentBurst } from "../../store/selectors/kubernetes.ts";
+import type { Member } from "../../store/selectors/members.ts";
 import { formatClock, plural, SECOND_MS } from "../../text/format.ts";
 import {
   apiserverConnection,
@@ -11,9 +15,8 @@ import {
 } from "../causes/availability/apiserver-connection.ts";
 import { memberDown } from "../causes/availability/member-down.ts";
 import { unknownCause } from "../causes/unknown.ts";
-import { type Cluster, groupByTime, subjectOf } from "../cluster.ts";
+import { type Cluster, subjectOf } from "../cluster.ts";
 import { type Finding, findingOf } from "../types.ts";
-import { seemsServingAt } from "./owners.ts";
 
 type Group = readonly [ComponentBurst, ...ComponentBurst[]];
 
@@ -97,7 +100,7 @@ export function findingsOnlyIn(
   const dials = bursts.filter((burst) => {
     const member = memberDialled(cluster, burst);
     const isUp = (member ? [member] : cluster.members).some(
-      (each) => seemsServingAt(each, burst.firstMs) && seemsServingAt(each, burst.lastMs),
+      (each) => wasServingAt(cluster, each, burst.firstMs) && wasServingAt(cluster, each, burst.lastMs),
     );
     return burst.symptom === "cannot-reach-etcd" && (isUp || isMisdialled(cluster, burst));
   });
@@ -105,4 +108,11 @@ export function findingsOnlyIn(
     for (const group of groupsOf(alike, REDIAL_MS))
       for (const finding of failedDials(cluster, group, nowMs)) found.set(finding, group);
   return found;
+}
+
+/** Its process has served, and is not known to have ended. */
+function wasServingAt({ history }: Cluster, member: Member, atMs: number): boolean {
+  const span = spanAt(historyOfMember(history, member)?.spans ?? [NOT_READ], atMs);
+  if (hasNoProcess(span) || span.condition === "unknown") return false;
+  return span.run !== null && (!span.run.sawStart || (span.run.servingMs ?? FOREVER) <= atMs);
 }

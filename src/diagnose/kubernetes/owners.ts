@@ -1,12 +1,10 @@
 import { maxBy } from "es-toolkit";
 import { TRAILING_MS } from "../../cluster/margins.ts";
-import { indexByTime } from "../../cluster/spans.ts";
+import { type Interval, indexByTime, isWithin } from "../../cluster/spans.ts";
 import { isJoined } from "../../store/kubernetes/bursts.ts";
 import type { ComponentBurst } from "../../store/selectors/kubernetes.ts";
-import type { Member } from "../../store/selectors/members.ts";
 import { SECOND_MS } from "../../text/format.ts";
 import { hurtClients } from "../causes/slowness/stall.ts";
-import { type Interval, isWithin } from "../cluster.ts";
 import { type Finding, rankOf } from "../types.ts";
 
 /** The clocks of two hosts, and the first sign in two logs, differ a little. */
@@ -17,15 +15,6 @@ const GIVING_UP_MS = 22 * SECOND_MS;
 /** Causes that leave an address of etcd's unanswered, and those that make etcd refuse or fail requests. */
 const AWAY = new Set(["start-failure", "crash", "terminated", "member-down", "apiserver-connection"]);
 const REFUSING = new Set(["no-space", "no-quorum", "partition", "corruption", "storage-error", "overload"]);
-
-/** As far as its log says. A process that is killed logs nothing, so this may be true of a dead one. */
-export function seemsServingAt(member: Member, atMs: number): boolean {
-  const index = member.runs.findLastIndex((run) => !run.sawStart || run.first.atMs <= atMs);
-  const run = member.runs[index];
-  if (!run || (run.sawStart && (run.servingMs ?? Number.POSITIVE_INFINITY) > atMs)) return false;
-  if (run.end) return run.end.atMs > atMs;
-  return index === member.runs.length - 1 || run.lastMs >= atMs;
-}
 
 /** A member that went away is missed until it serves again, which may be long after the last line of the finding. */
 function reachOf(found: Finding): Interval {

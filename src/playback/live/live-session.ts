@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { diagnose } from "../../diagnose/diagnose.ts";
+import type { LineEvent } from "../../parse/events.ts";
 import { type GapEvent, noCounts } from "../../parse/events.ts";
 import { FileParser } from "../../parse/file-parser.ts";
 import type { ClockEvent, ProbeEvent, ProbeId } from "../../probes/index.ts";
@@ -7,6 +8,7 @@ import type { Target } from "../../probes/types.ts";
 import { PipeSource } from "../../sources/pipe.ts";
 import { sleep } from "../../sources/sleep.ts";
 import type { LogFile, Source, SourceStatus } from "../../sources/source.ts";
+import { clockOffsetOf } from "../../store/clocks/correct.ts";
 import type { StoreEvent } from "../../store/reducer.ts";
 import { type Observer, reduce } from "../../store/reducer.ts";
 import { lastLineMs, type Member, membersOf } from "../../store/selectors/members.ts";
@@ -266,7 +268,7 @@ export class LiveSession extends Session {
     };
     const emit = (event: StoreEvent): void => {
       reduce(this.state, event, this.observer);
-      if (event.type === "line" && isLive) this.noteLiveLine(event.stream.key, event.atMs);
+      if (event.type === "line" && isLive) this.noteLiveLine(event);
       // Listeners hear once of each batch of lines.
       if (!isAnnouncing) queueMicrotask(announce);
       isAnnouncing = true;
@@ -293,8 +295,9 @@ export class LiveSession extends Session {
     );
   }
 
-  private noteLiveLine(stream: string, lineMs: number): void {
-    if (lineMs === NO_TIME) return;
+  private noteLiveLine({ stream: { key: stream }, atMs }: LineEvent): void {
+    if (atMs === NO_TIME) return;
+    const lineMs = atMs - clockOffsetOf(this.state, stream);
     const isSetBack = lineMs < (this.lastLiveMs.get(stream) ?? lastLineMs(this.membersLogging(stream))) - SET_BACK_MS;
     this.lastLiveMs.set(stream, lineMs);
     this.wasSetBack ||= isSetBack;

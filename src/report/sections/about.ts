@@ -1,5 +1,5 @@
 import { partition, sumBy, uniqBy } from "es-toolkit";
-import type { Interval } from "../../diagnose/cluster.ts";
+import type { Interval } from "../../cluster/spans.ts";
 import type { Diagnosis } from "../../diagnose/diagnose.ts";
 import { otherMessagesOf } from "../../diagnose/members/other-messages.ts";
 import type { State } from "../../store/state.ts";

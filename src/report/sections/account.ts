@@ -1,6 +1,6 @@
 import { stepsOf } from "../../advice/index.ts";
 import type { NextStep } from "../../advice/steps.ts";
-import type { Interval } from "../../diagnose/cluster.ts";
+import type { Interval } from "../../cluster/spans.ts";
 import type { ClusterDiagnosis } from "../../diagnose/diagnose.ts";
 import type { LeaseDeadline } from "../../diagnose/impact.ts";
 import { kubernetesSentences, requestsSentence } from "../../diagnose/impact.ts";
@@ -68,8 +68,9 @@ function unknowns(state: State, { members, status }: ClusterDiagnosis, { worst }
   const unread = status.each.filter(({ member }) => !member?.streams.length).map(({ label }) => label);
   const isStall = worst.kind.election === "held-up" && worst.periods.length > 0 && !worst.explains;
   const wasMeasured = (name: FigureName): boolean => members.some((member) => seriesOf(member, name, worst).length > 0);
+  const wasUnanswered = worst.periods.some(({ period }) => period.counts.unansweredScrapes > 0);
   const lacking = [
-    !wasMeasured("fsyncP99Ms") && "etcd's metrics (--metrics)",
+    !wasMeasured("fsyncP99Ms") && !wasUnanswered && "etcd's metrics (--metrics)",
     !wasMeasured("hostCpuShare") && "the host (--host-stats)",
   ].filter((part) => part !== false);
   return [

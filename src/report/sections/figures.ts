@@ -1,8 +1,6 @@
 import { sumBy } from "es-toolkit";
 import type { History } from "../../cluster/history.ts";
-import { spansIn } from "../../cluster/spans.ts";
-import type { Interval } from "../../diagnose/cluster.ts";
-import { isWithin } from "../../diagnose/cluster.ts";
+import { type Interval, isWithin, spansIn } from "../../cluster/spans.ts";
 import type { ClusterDiagnosis } from "../../diagnose/diagnose.ts";
 import { impactOf } from "../../diagnose/impact.ts";
 import { urgencyOf } from "../../diagnose/incidents.ts";

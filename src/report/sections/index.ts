@@ -110,7 +110,16 @@ function calmBlocks(sources: Sources, cluster: ClusterDiagnosis, prefix: string)
     ...paragraphs([summary]),
     ...bullets(listed, Math.floor(CALM_INCIDENT_ROWS / listed.length)),
     ...chartOf(cluster, whole, true),
-    ...bullets([...firstOf(members.map(memberLine), 5), ...otherMessageLines(found, whole, 3)], 1),
+    ...bullets(
+      [
+        ...firstOf(
+          members.map((member) => memberLine(cluster, member)),
+          5,
+        ),
+        ...otherMessageLines(found, whole, 3),
+      ],
+      1,
+    ),
     ...data,
   ];
 }
@@ -155,7 +164,7 @@ function postMortemBlocks(
     ),
     ...section("Other messages", bullets(otherMessageLines(findingsIn(cluster), whole))),
     ...dataBlocks(state, members, nowMs),
-    ...(isDataOnly(members) ? [] : memberBlocks(members)),
+    ...(isDataOnly(members) ? [] : memberBlocks(cluster)),
     ...keyBlocks(cluster),
   ];
 }

@@ -1,3 +1,4 @@
+import type { ClusterDiagnosis } from "../../diagnose/diagnose.ts";
 import { milestonesOf } from "../../diagnose/run-stage.ts";
 import type { Latency } from "../../probes/metrics/sample.ts";
 import type { Figure } from "../../store/requests/slowness.ts";
@@ -5,6 +6,7 @@ import { figuresOf, type Member } from "../../store/selectors/members.ts";
 import { formatDateTime, formatDuration, formatSpan, NO_TIME } from "../../text/format.ts";
 import { describeEvent } from "../../wording/events.ts";
 import { databaseUse, runSentence } from "../../wording/incidents.ts";
+import { type MemberStatus, memberStatus } from "../../wording/member-status.ts";
 import type { Block, ListItem } from "../document.ts";
 
 const MEMBERSHIP_SHOWN = 10;
@@ -14,20 +16,22 @@ export function figureText({ count, maxMs }: Figure, isLowerBound = false): stri
   return count === 0 ? "none" : `${isLowerBound ? "at least " : ""}${count}, up to ${formatDuration(maxMs)}`;
 }
 
-function memberRow(member: Member): string[] {
+/** Its role, unless its condition matters more. */
+function standingOf(cluster: ClusterDiagnosis, member: Member): MemberStatus {
+  return memberStatus({ clusters: [cluster] }, member);
+}
+
+function memberRow(cluster: ClusterDiagnosis, member: Member): string[] {
   const { starts, slowRequests, slowFsyncs, wasSampled } = figuresOf(member);
-  const { role, term } = member.raft;
-  const stopped = member.runs.at(-1)?.end;
+  const { word, role } = standingOf(cluster, member);
   return [
     member.label,
     member.id ?? "unknown",
     member.version ?? "?",
-    stopped ? "STOPPED" : role,
-    String(term ?? "?"),
-
+    role === "unknown" ? role : word.replace("LEADER", "leader"),
+    String(member.raft.term ?? "?"),
     String(starts),
     figureText(slowRequests, wasSampled),
-
     figureText(slowFsyncs),
   ];
 }
@@ -81,39 +85,31 @@ function membershipBlocks(members: readonly Member[]): Block[] {
   ];
 }
 
-export function memberBlocks(members: readonly Member[]): Block[] {
+export function memberBlocks(cluster: ClusterDiagnosis): Block[] {
+  const { members } = cluster;
   const facts = members.slice(0, MAX_MEMBERS).flatMap(memberFacts);
-  const head = [
-    "member",
-    "ID",
-    "version",
-    "role",
-    "term",
-    "starts",
-    "slow requests",
-
-    "slow fsyncs",
-  ];
+  const head = ["member", "ID", "version", "role", "term", "starts", "slow requests", "slow fsyncs"];
   return [
     {
       type: "heading",
       level: 2,
       text: `Members, as last logged${members.length > MAX_MEMBERS ? ` (${MAX_MEMBERS} of ${members.length})` : ""}`,
     },
-    { type: "table", head, rows: members.slice(0, MAX_MEMBERS).map(memberRow) },
+    { type: "table", head, rows: members.slice(0, MAX_MEMBERS).map((member) => memberRow(cluster, member)) },
     ...(facts.length > 0 ? [{ type: "list", items: facts } as const] : []),
     ...membershipBlocks(members),
   ];
 }
 
 /** All that a calm report says of a member. */
-export function memberLine(member: Member): string {
+export function memberLine(cluster: ClusterDiagnosis, member: Member): string {
   const { slowRequests, wasSampled } = figuresOf(member);
-  const { role, term } = member.raft;
+  const { word, role, whyDown } = standingOf(cluster, member);
+  const term = whyDown === null && member.raft.term !== null ? ` at term ${member.raft.term}` : "";
   const database = databaseUse(member);
   return `${member.label}: ${[
     member.version && `etcd ${member.version}`,
-    member.runs.at(-1)?.end ? "stopped" : role !== "unknown" && `${role}${term === null ? "" : ` at term ${term}`}`,
+    role !== "unknown" && `${word.toLowerCase()}${term}`,
     `slow requests: ${figureText(slowRequests, wasSampled)}`,
     database && `database ${database.text}${database.isNearQuota ? ", NEAR ITS QUOTA" : ""}`,
   ]

@@ -1,4 +1,4 @@
-import type { Interval } from "../../diagnose/cluster.ts";
+import type { Interval } from "../../cluster/spans.ts";
 import type { Finding } from "../../diagnose/types.ts";
 import type { Member } from "../../store/selectors/members.ts";
 import type { State } from "../../store/state.ts";

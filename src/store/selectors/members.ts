@@ -1,7 +1,6 @@
 import { NO_TIME, shortId } from "../../text/format.ts";
 import { type DataFolder, storedNameOf } from "../data/folders.ts";
 import type { Run } from "../process/runs.ts";
-import type { LeaderlessPeriod } from "../raft/leaderless.ts";
 import type { LeaderTerm, RaftRole } from "../raft/raft.ts";
 import type { SlowPeriod } from "../requests/slow-periods.ts";
 import { addToFigure, currentPeriods, type Figure } from "../requests/slowness.ts";
@@ -276,11 +275,6 @@ export function figuresOf(member: Member): MemberFigures {
 
 export function leaderTermsOf(members: readonly Member[]): LeaderTerm[] {
   return members.flatMap(({ streams }) => streams.flatMap(({ raft }) => raft.leaderTerms));
-}
-
-/** The member lost its leader while it ran, and no member's log has one since. */
-export function isStillLeaderless(members: readonly Member[], gap: LeaderlessPeriod): boolean {
-  return gap.outcome === "open" && !gap.isAtStart && !leaderTermsOf(members).some(({ atMs }) => atMs >= gap.startMs);
 }
 
 export function lastLineMs(members: readonly Member[]): number {

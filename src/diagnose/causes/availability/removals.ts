@@ -1,6 +1,7 @@
+import { isWithin } from "../../../cluster/spans.ts";
 import type { Member } from "../../../store/selectors/members.ts";
 import { listInWords } from "../../../text/format.ts";
-import { type Cluster, isWithin, subjectById, subjectOf } from "../../cluster.ts";
+import { type Cluster, subjectById, subjectOf } from "../../cluster.ts";
 import type { Draft } from "../../types.ts";
 
 /** Members that leave a cluster, where nothing shows that anyone asked the cluster for it. */

@@ -1,8 +1,9 @@
 /** A cluster of one that adds a voter needs both for a quorum from that moment, usually before the new one has started. */
 
+import { isWithin } from "../../../cluster/spans.ts";
 import type { MembershipChange } from "../../../store/raft/raft.ts";
 import type { Member } from "../../../store/selectors/members.ts";
-import { type Cluster, isWithin, subjectById } from "../../cluster.ts";
+import { type Cluster, subjectById } from "../../cluster.ts";
 
 export function secondVoterAdded(
   members: readonly Member[],

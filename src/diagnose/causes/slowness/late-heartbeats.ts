@@ -1,7 +1,7 @@
 import { spansLog } from "../../../cluster/evidence/peer-views.ts";
+import { groupByTime } from "../../../cluster/spans.ts";
 import { formatDuration, formatSpan, MINUTE_MS } from "../../../text/format.ts";
-import type { Cluster } from "../../cluster.ts";
-import { groupByTime, subjectOf } from "../../cluster.ts";
+import { type Cluster, subjectOf } from "../../cluster.ts";
 import type { Draft } from "../../types.ts";
 import { hurtClients, signsOf } from "./stall.ts";
 

@@ -1,4 +1,5 @@
 import { uniq } from "es-toolkit";
+import type { Interval } from "../../../cluster/spans.ts";
 import type { LineRef } from "../../../parse/events.ts";
 import { endOf, type SlowRequest } from "../../../store/requests/request.ts";
 import {
@@ -10,7 +11,7 @@ import {
 } from "../../../store/requests/slow-periods.ts";
 import type { Member } from "../../../store/selectors/members.ts";
 import { formatBytes, formatDuration, formatSpan, plural, SECOND_MS } from "../../../text/format.ts";
-import type { Cluster, Interval } from "../../cluster.ts";
+import type { Cluster } from "../../cluster.ts";
 import type { Explanation, MemberPeriod, Suspect } from "../../types.ts";
 
 /** The slow periods of all members that coincide: one fault, however many logs it shows in. */

@@ -1,9 +1,9 @@
 import { groupBy, maxBy } from "es-toolkit";
 import { type Alarm, isFromFailedStart } from "../../../cluster/alarms.ts";
+import { isWithin } from "../../../cluster/spans.ts";
 import type { Member } from "../../../store/selectors/members.ts";
 import { listInWords } from "../../../text/format.ts";
-import type { Cluster } from "../../cluster.ts";
-import { isWithin, subjectById, subjectOf } from "../../cluster.ts";
+import { type Cluster, subjectById, subjectOf } from "../../cluster.ts";
 import type { Draft, Subject } from "../../types.ts";
 import { defineCause } from "../define.ts";
 import type { MemberSignal } from "../when-logged.ts";

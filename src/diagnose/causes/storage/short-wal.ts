@@ -1,4 +1,5 @@
-import { type Cluster, isWithin, type MemberPeriod, subjectOf } from "../../cluster.ts";
+import { isWithin } from "../../../cluster/spans.ts";
+import { type Cluster, type MemberPeriod, subjectOf } from "../../cluster.ts";
 import type { Draft } from "../../types.ts";
 import { hasPeers, hurtClients } from "../slowness/stall.ts";
 
