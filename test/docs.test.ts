@@ -104,7 +104,7 @@ test("the score in the manual counts the cases that the tests run", () => {
 
 test("the walk-through quotes the report that its command prints", () => {
   const [, quoted] = /```text\n(.*?)```/s.exec(page("docs/walk-through.md"));
-  expect(run(["report", fixture("recordings/version-1.rec.gz")]).stdout).toContain(quoted);
+  expect(run(["report", fixture("recordings/demo.rec.gz")]).stdout).toContain(quoted);
 });
 
 test.for(PAGES)("%s has no table wider than a screen, and no link to a missing file", (path) => {

@@ -29,7 +29,7 @@ const terminal = new VirtualTerminal(
 );
 try {
   await terminal.shows(values.after);
-  for (const key of values.keys ?? (isReadme ? "n" : "")) {
+  for (const key of values.keys ?? (isReadme ? "nn" : "")) {
     terminal.type(key);
     await sleep(KEY_PAUSE_MS);
   }

@@ -28,7 +28,7 @@ function copyOfCheckout() {
 function expectWorks(program) {
   const elsewhere = tempFolder();
   expect(runIn(elsewhere, program, "--version")).toBe(`${version}\n`);
-  expect(runIn(elsewhere, program, "demo", "--speed", "max")).toContain("WARNING: slow disk");
+  expect(runIn(elsewhere, program, "demo", "--speed", "max")).toContain("WARNING: resource limit");
   const report = JSON.parse(runIn(elsewhere, program, "report", "--json", fixture("faults/partition-leader")));
   expect(report.verdict.cause).toBe("partition");
 }

@@ -1,6 +1,8 @@
+import { createReadStream } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { readCaptures } from "../../src/playback/read-all.ts";
+import { readRecording } from "../../src/playback/recording/read.ts";
 import { Playhead } from "../../src/playback/replay/playhead.ts";
 import { ReplaySession } from "../../src/playback/replay/replay-session.ts";
 import { fileCaptures } from "../../src/sources/capture.ts";
@@ -17,7 +19,10 @@ const recordingsOf = async (path) => fileCaptures(localFiles, [await pathLocator
 const never = () => false;
 
 async function play(path, speed) {
-  const session = new ReplaySession("log", await recordingsOf(path), speed, ALL_TIME);
+  return playing(new ReplaySession("log", await recordingsOf(path), speed, ALL_TIME));
+}
+
+function playing(session) {
   const stopper = new AbortController();
   const running = session.run(stopper.signal, true);
   onTestFinished(async () => {
@@ -106,4 +111,12 @@ test("n and N pause at each incident", async () => {
   }
   session.command({ type: "incident", direction: -1 });
   expect(session.snapshot().notice).toBe("no earlier incident");
+});
+
+test("n stops short of an incident that would hide a lasting one", async () => {
+  const { logs, events, startMs } = await readRecording("demo", createReadStream(fixture("recordings/demo.rec.gz")));
+  const { session, settles } = playing(new ReplaySession("demo", [...logs, events], 1, ALL_TIME, undefined, startMs));
+  await settles();
+  session.command({ type: "incident", direction: 1 });
+  expect((await settles()).diagnosis.findings).toMatchObject([{ reason: "near-quota" }]);
 });

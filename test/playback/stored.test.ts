@@ -37,8 +37,8 @@ test("--until cuts the probes' replies too, and a span counts from the recording
   expect(reportOn([PATH, "--since", "10s"]).incidents).toEqual([]);
 });
 
-test("the demo names the process", () => {
-  expect(run(["demo", "--speed", "max"]).stdout).toMatch(/slow disk on cp1.*dd \(pid 133\)/s);
+test("a replay names the process", () => {
+  expect(run(["replay", PATH, "--speed", "max"]).stdout).toMatch(/slow disk on cp1.*dd \(pid 133\)/s);
 });
 
 test("seeking back gives the state that playing to that point gave", async () => {

@@ -54,8 +54,8 @@ test("it plays the demo in a terminal, seeks, resizes, and leaves the verdict", 
   const terminal = onScreen("demo");
   await terminal.shows("─ raft");
   terminal.type("n");
-  await terminal.shows(/SLOW DISK[\s\S]*Who +dd [\s\S]*space play/);
-  terminal.type("\u001b[D".repeat(7));
+  await terminal.shows(/RESOURCE LIMIT[\s\S]*Who +inventory-sync [\s\S]*space play/);
+  terminal.type("\u001b[D".repeat(10));
   await terminal.shows(/╭─ +OK /);
   terminal.resize(80, 24);
   await terminal.shows(() => terminal.lines[23].endsWith("q quit"));

@@ -131,7 +131,7 @@ describe.runIf(hasVirtualTerminal())("in a real terminal", () => {
   test("TERM=dumb gets plain lines", async () => {
     const terminal = inTerminal(etcdscope("demo", "--speed", "max"), { env: { TERM: "dumb" } });
     expect(await terminal.exitCode).toBe(0);
-    expect(terminal.output).toContain("WARNING: slow disk");
+    expect(terminal.output).toContain("WARNING: resource limit");
     expect(terminal.output).not.toContain(CSI);
   });
 });

@@ -1,5 +1,5 @@
 import { Readable } from "node:stream";
-import recording from "../../../fixtures/recordings/version-1.rec.gz";
+import recording from "../../../fixtures/recordings/demo.rec.gz";
 import { ReplaySession } from "../../playback/replay/replay-session.ts";
 import { ALL_TIME } from "../../store/state.ts";
 import type { Options } from "../options.ts";
@@ -9,7 +9,7 @@ const NAME = "demo";
 /** Slow enough to watch the stall build up. */
 const DEFAULT_SPEED = 5;
 
-/** Replays three real etcd members, while dd floods the first one's disk. tools/demo/record.sh recorded it. */
+/** Replays three real etcd members: a client fills their database, and then the leader's syncs slow. tools/demo/record.sh made it. */
 export async function demo(_args: readonly string[], options: Options): Promise<number> {
   const { readRecording } = await import("../../playback/recording/read.ts");
   const { logs, events, startMs } = await readRecording(NAME, Readable.from([Buffer.from(recording, "base64")]));

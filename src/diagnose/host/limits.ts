@@ -159,10 +159,13 @@ function leftMsAt(levels: readonly Level[], index: number, samples = RATE_SAMPLE
   return perMs > 0 ? Math.max(0, last.limit - last.used) / perMs : Number.POSITIVE_INFINITY;
 }
 
+/** A limit that is near again within this time was near all along. */
+const PAUSE_MS = MINUTE_MS;
+
 function nearLimit({ history, members }: Cluster, member: Member, limit: Limit): Draft[] {
   const levels = limit.levels(member);
   const near = levels.filter((level, index) => limit.isNear(level, leftMsAt(levels, index, limit.rateSamples)));
-  return groupByTime(near, ({ atMs }) => ({ startMs: atMs, endMs: atMs }), MINUTE_MS).flatMap(
+  return groupByTime(near, ({ atMs }) => ({ startMs: atMs, endMs: atMs }), PAUSE_MS).flatMap(
     ({ startMs, endMs, items }) => {
       const [first, last] = [items[0], items.at(-1)];
       const next = last && levels[levels.indexOf(last) + 1];
@@ -171,13 +174,20 @@ function nearLimit({ history, members }: Cluster, member: Member, limit: Limit):
         (alarm) => alarm.type === "NOSPACE" && overlaps(alarm, { startMs: endMs, endMs: next?.atMs ?? FOREVER }),
       );
       if (!first || !last || (limit.reason === "near-quota" && isFull)) return [];
-      const ongoing = !next;
+      const latest = levels.at(-1) ?? last;
+      // A stall pauses the writers, and with them the rise, but gives no room back.
+      const isPaused =
+        latest.atMs - endMs < PAUSE_MS &&
+        latest.used >= last.used &&
+        latest.limit === last.limit &&
+        latest.used < latest.limit;
+      const ongoing = !next || isPaused;
       const leftMs = leftMsAt(levels, levels.length - 1, limit.rateSamples);
       const forecast =
         ongoing && leftMs > 0 && leftMs < 48 * HOUR_MS
           ? `: about ${formatSpan(leftMs)} from now, at the present rate`
           : "";
-      const words = `${member.label}'s ${limit.words(last)}`;
+      const words = `${member.label}'s ${limit.words(ongoing ? latest : last)}`;
       return {
         severity: "warning",
         confidence: "certain",

@@ -21,6 +21,8 @@ const SEEK_SHARE = 0.02;
 const MIN_SEEK_MS = 5 * SECOND_MS;
 /** A jump to a longer incident shows this much of it, so that its start is still on a one-minute chart. */
 const INCIDENT_SHOWN_MS = 45 * SECOND_MS;
+/** An incident that begins this much later would hide the one before it, so a jump to that one stops short of it. */
+const INCIDENTS_APART_MS = 15 * SECOND_MS;
 /** With no screen, time moves in steps of this, so that incidents are seen to open and end at any speed. */
 const STEP_MS = SECOND_MS / 2;
 
@@ -228,10 +230,14 @@ export class ReplaySession extends Session {
     }
     const { firstMs, lastMs, findings } = this.index;
     const harmful = findings.filter(({ severity }) => severity !== "info");
-    const stops = (harmful.length > 0 ? harmful : findings)
-      .map(({ startMs, endMs }) =>
-        Math.max(firstMs, Math.min(lastMs, Math.min(endMs, startMs + INCIDENT_SHOWN_MS) + 100)),
-      )
+    const incidents = harmful.length > 0 ? harmful : findings;
+    const starts = incidents.map(({ startMs }) => startMs).sort((a, b) => a - b);
+    const stops = incidents
+      .map(({ startMs, endMs }) => {
+        const nextMs = starts.find((ms) => ms >= startMs + INCIDENTS_APART_MS) ?? Number.POSITIVE_INFINITY;
+        const stopMs = Math.min(endMs + 100, startMs + INCIDENT_SHOWN_MS + 100, nextMs - SECOND_MS);
+        return Math.max(firstMs, Math.min(lastMs, stopMs));
+      })
       .sort((a, b) => a - b);
     const fromMs = this.targetMs ?? this.nowMs;
     const position = direction > 0 ? stops.findIndex((ms) => ms > fromMs) : stops.findLastIndex((ms) => ms < fromMs);
