@@ -5,7 +5,7 @@ import { WalkOvertakenError } from "../probes/data/database/walk.ts";
 import { blockingFiles, type DataFiles, pacedFiles } from "../probes/data/files.ts";
 import { type FolderPaths, inspectBackup, inspectFolder } from "../probes/data/inspect.ts";
 import type { DataReading } from "../probes/data/reading.ts";
-import { InputError } from "../sources/errors.ts";
+import { InputError, PermissionError } from "../sources/errors.ts";
 import { reduce } from "../store/reducer.ts";
 import { membersOf } from "../store/selectors/members.ts";
 import type { State } from "../store/state.ts";
@@ -63,7 +63,8 @@ export async function readMembersData(state: State, { hosts }: DataPlan): Promis
       take(state, reading, member.streams.at(-1)?.ref.key);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
-      unread.push(`The data folder of ${member.label} was not read: ${error.message}.`);
+      const why = error instanceof PermissionError ? "reading it needs root" : error.message;
+      unread.push(`The data folder of ${member.label} was not read: ${why}.`);
     }
   }
   return unread;

@@ -246,7 +246,11 @@ export function reportBlocks(
       : clusterBlocks(sources, diagnosis);
   const about = isDataOnly(diagnosis.members) ? [] : inputLines(state, diagnosis, caveats);
   const read = logsInWords(state, shorten);
-  if (told.every(isHarmless)) return [...body, ...bullets(about), ...bullets(firstOf(read, 3), 1)];
+  if (told.every(isHarmless)) {
+    const brief = [...bullets(about), ...bullets(firstOf(read, 3), 1)];
+    const hasSections = body.some((block) => block.type === "heading" && block.level > 1);
+    return [...body, ...(hasSections ? section("About this log", brief) : brief)];
+  }
   return [
     ...body,
     ...section("About this log", [

@@ -108,8 +108,14 @@ const CALM_AFTER_MS = 15 * SECOND_MS;
 const CALM_STEP_MS = 10 * SECOND_MS;
 
 /** While nothing happens, time moves in steps, so that ages and charts do not cost a frame at each sample. Else null. */
-function calmNowMs({ status, diagnosis: { nowMs, members, findings }, state }: Snapshot, view: View): number | null {
-  const silentMs = nowMs - lastLineMs(members);
+function calmNowMs(
+  { status, diagnosis: { nowMs, members, findings }, state, openedMs }: Snapshot,
+  view: View,
+): number | null {
+  // The first measurements of a watch are news too.
+  const silentMs =
+    nowMs -
+    Math.max(lastLineMs(members), status.mode === "live" && status.hasMetrics ? (openedMs ?? NO_TIME) : NO_TIME);
   const isCalm =
     silentMs > CALM_AFTER_MS && findings.every(({ endMs, ongoing }) => !ongoing && nowMs - endMs > CALM_AFTER_MS);
   const showsEachSample = view.tab === "Load" || view.tab === "Data";

@@ -74,7 +74,7 @@ export function MeasuredPane(props: MeasuredProps): ReactElement {
   const { frame, window, fsync, apply, slow, axis } = props;
   const what = [apply && "apply", fsync && "fsync"].filter(Boolean).join(" and ");
   return (
-    <Pane frame={frame} title={`${what} latency, ${window}`} notes={["p99, from etcd's metrics", "p99"]}>
+    <Pane frame={frame} title={`${what} latency, ${window}`.trimStart()} notes={["p99, from etcd's metrics", "p99"]}>
       {chartRows(props).map((row, place) => (
         <Phrases key={place}>{row}</Phrases>
       ))}
