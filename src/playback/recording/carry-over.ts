@@ -20,8 +20,9 @@ function topicOf(event: LoggedEvent): string | null {
     case "signal":
       return fact.id === "no-space" || fact.id === "corruption" ? `${fact.id} ${fact.state}` : null;
     case "start":
-    case "milestone":
       return message;
+    case "milestone":
+      return fact.reached === "applying" ? null : message;
     case "role":
     case "leader":
     case "configuration":
