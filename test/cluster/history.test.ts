@@ -45,10 +45,10 @@ const reportAt = (...args) => reportOf(clusterAt(...args));
 function scrape(
   second,
   name,
-  { committed = 100, applied = committed, pending = 0, acknowledged = 0, failed = 0 } = {},
+  { committed = 100, applied = committed, pending = 0, acknowledged = 0, failed = 0, inactive = "" } = {},
 ) {
   const peers = NAMES.filter((other) => other !== name).map(
-    (other) => `etcd_network_active_peers{Remote="${IDS[other]}"} 1`,
+    (other) => `etcd_network_active_peers{Remote="${IDS[other]}"} ${Number(other !== inactive)}`,
   );
   const text = [
     `etcd_server_id{server_id="${IDS[name]}"} 1`,
@@ -162,6 +162,25 @@ test("the death of the only voter is critical", () => {
     status: { state: "down" },
     verdict: { cause: "member-down", severity: "critical" },
   });
+});
+
+test.for([
+  ["one end's gauge is stuck at zero", { cp2: "cp3" }, { state: "ok", canLose: 1 }],
+  ["both ends' gauges are zero", { cp2: "cp3", cp3: "cp2" }, { state: "degraded" }],
+])("by metrics alone, when %s", ([, inactive, status]) => {
+  const state = newState();
+  for (let second = 0; second <= 60; second += 2) {
+    for (const name of NAMES) reduce(state, scrape(second, name, { inactive: second > 10 ? inactive[name] : "" }));
+    reduce(state, { type: "tick", atMs: msAt(second) });
+  }
+  expect(diagnose(state).status).toMatchObject(status);
+});
+
+test("a peer that is turned away for a moment at each of two starts is no incident of membership", () => {
+  const turnsAway = (second) =>
+    warning({ second, msg: "failed to find remote peer in cluster", "remote-peer-id-from": SELF });
+  const cp3 = [60, 125].map((at) => [stops(at), begins("cp3", at + 5), turnsAway(at + 5.6), serves(at + 6)]);
+  expect(reportAt(140, { cp3 }).incidents.map(({ cause }) => cause)).not.toContain("membership");
 });
 
 test("a source that is lost is unknown, and never quiet", () => {

@@ -1,6 +1,6 @@
 /** What the members say of each other. */
 
-import { countBy, groupBy } from "es-toolkit";
+import { countBy, groupBy, memoize } from "es-toolkit";
 import type { LineRef } from "../../parse/events.ts";
 import { PEER_SILENCE_MS, type PeerOutage } from "../../store/raft/peers.ts";
 import { leaderTermsOf, type Member } from "../../store/selectors/members.ts";
@@ -15,7 +15,7 @@ import {
   TRAILING_MS,
 } from "../margins.ts";
 import { countUpTo, episodesOf, FOREVER, groupByTime, type Interval, overlaps, spanAt } from "../spans.ts";
-import { measuredBy } from "./measured.ts";
+import { type Measured, measuredBy } from "./measured.ts";
 
 /** A time in which one member could not get through to a peer. */
 export interface PeerReport extends Interval {
@@ -202,17 +202,43 @@ function campaignReports({ member: observer }: Observer): PeerReport[] {
     });
 }
 
+/**
+ * Since when the peer's own gauge has shown a connection to the observer, if it does at `atMs`. A send that fails after a link
+ * has come back leaves one end's gauge at zero until the next restart, although messages flow both ways.
+ */
+function connectedSinceMs(standings: readonly Measured[], observer: Member, atMs: number): number {
+  const before = standings.filter(({ startMs }) => startMs <= atMs);
+  const first = before[before.findLastIndex(({ peers }) => !peers[observer.id ?? ""]) + 1];
+  return first && (before.at(-1)?.endMs ?? 0) > atMs ? first.startMs : FOREVER;
+}
+
 /** The gauge of a removed member stays at zero for ever, so only those that are known to belong are reported. */
-function measuredReports({ member: observer }: Observer, belongs: (id: string) => boolean): PeerReport[] {
+function measuredReports(
+  { member: observer }: Observer,
+  observers: readonly Observer[],
+  belongs: (id: string) => boolean,
+): PeerReport[] {
   if (observer.runs.some(({ hasInfoLines }) => hasInfoLines)) return [];
+  const standingsOf = memoize((id: string) =>
+    measuredBy(observers.find(({ member }) => member.id === id)?.member.metrics ?? null),
+  );
   return measuredBy(observer.metrics).flatMap(({ is, peers, startMs, endMs, lastMs, line }) =>
     Object.keys(peers)
       .filter((peer) => !peers[peer] && belongs(peer))
-      .map((peer) => ({
-        ...{ peer, observer, startMs, endMs, seenMs: lastMs, outage: null, lines: [line] },
-        kind: "unanswered" as const,
-        isDoubtful: is === "leaderless",
-      })),
+      .flatMap((peer) => {
+        const backMs = connectedSinceMs(standingsOf(peer), observer, lastMs);
+        if (backMs <= startMs) return [];
+        const times = { startMs, endMs: Math.min(endMs, backMs), seenMs: Math.min(lastMs, backMs) };
+        return {
+          ...times,
+          peer,
+          observer,
+          kind: "unanswered",
+          isDoubtful: is === "leaderless",
+          outage: null,
+          lines: [line],
+        } as const;
+      }),
   );
 }
 
@@ -245,7 +271,7 @@ export function peerViewsOf(
   const all = observers.flatMap((one) => [
     ...loggedReports(one),
     ...campaignReports(one),
-    ...measuredReports(one, belongs),
+    ...measuredReports(one, observers, belongs),
   ]);
   const reportsOn = groupBy(all, ({ peer }) => peer);
   const returnsOf = groupBy(observers.flatMap(returnsSeenBy), ([peer]) => peer);

@@ -73,14 +73,22 @@ function membershipOf(checked: Checked): Membership {
   return { voters, strangers: uniq(named).filter((id) => !isRead(id) && !isRemoved(id)), isListed: false };
 }
 
-/** With a link between two voters down, restarting the third would leave no majority that can talk. */
+/**
+ * With a link between two voters down, restarting the third would leave no majority that can talk. One end's word for a link
+ * is enough: the other's gauge stays at zero if a send failed after the link came back.
+ */
 function brokenLinks({ lookAt }: Checked, voters: readonly MemberHistory[]): string[] {
-  return voters.flatMap((one) => {
-    const peers = lookAt(one.member)?.lifetime.peers ?? {};
-    const lost = voters.filter((other) => other !== one && !peers[lookAt(other.member)?.lifetime.id ?? ""]);
-    // Before 3.4 the metrics do not say which peers are connected.
-    const isTold = Object.keys(peers).length > 0 || !/^3\.[0-3]\./.test(one.member?.version ?? "");
-    return lost.length > 0 && isTold ? `${one.label} is not connected to ${labelsOf(lost)}` : [];
+  const peersOf = ({ member }: MemberHistory) => lookAt(member)?.lifetime.peers ?? {};
+  const sees = (one: MemberHistory, other: MemberHistory): boolean =>
+    peersOf(one)[lookAt(other.member)?.lifetime.id ?? ""] ?? false;
+  // Before 3.4 the metrics do not say which peers are connected.
+  const tells = (one: MemberHistory): boolean =>
+    Object.keys(peersOf(one)).length > 0 || !/^3\.[0-3]\./.test(one.member?.version ?? "");
+  return voters.flatMap((one, place) => {
+    const lost = voters
+      .slice(place + 1)
+      .filter((other) => (tells(one) || tells(other)) && !sees(one, other) && !sees(other, one));
+    return lost.length > 0 ? `${one.label} is not connected to ${labelsOf(lost)}` : [];
   });
 }
 

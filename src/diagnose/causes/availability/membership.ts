@@ -38,9 +38,11 @@ function dialsItself(member: Member): Account {
   };
 }
 
-function unknownPeer({ cluster, member, signal, lengthMs, fillsLog }: Occurrence): Account | null {
+function unknownPeer({ cluster, member, signal, lengthMs, count, fillsLog }: Occurrence): Account | null {
   if (signal.peer !== null && signal.peer === member.id) return dialsItself(member);
-  if (lengthMs < CATCHING_UP_MS && !fillsLog) return null;
+  // Each start turns a peer away a few times before the list is loaded. One that is really unknown redials without a break.
+  const isSteady = lengthMs >= CATCHING_UP_MS && count >= lengthMs / SECOND_MS;
+  if (!isSteady && !fillsLog) return null;
   const peer = signal.peer ? subjectById(cluster, signal.peer).label : "a peer";
   return {
     subject: subjectOf(member),
