@@ -3,6 +3,7 @@ import { errorCode, errorMessage, InputError } from "../../sources/errors.ts";
 import type { SshShell } from "../../sources/ssh/shell.ts";
 import { shellWord } from "../../text/safe.ts";
 import type { Reply } from "../types.ts";
+import { USED_FAMILIES } from "./prometheus-text.ts";
 
 /** A live etcd answers in milliseconds, from memory. */
 const METRICS_TIMEOUT_MS = 2000;
@@ -60,13 +61,16 @@ const CURL_TIMEOUT = 28;
 const WGET_HTTP_ERROR = 8;
 const NO_CLIENT = 127;
 
+/** Three quarters of etcd's metrics are never used, and need not cross the link. Lines that are no metrics, as errors, do. */
+export const DROP_UNUSED = `sed -E -e ${shellWord(`/^(${USED_FAMILIES.join("|")})/b`)} -e '/^(# |[a-z]+_[a-z0-9_]+[{ ])/d'`;
+
 /** BusyBox's wget, which has no --version, cannot be told not to follow redirects. */
 function remoteScript(url: string, { keepsErrors }: FetchOptions): string {
   const seconds = METRICS_TIMEOUT_MS / 1000;
   return (
     `{ if command -v curl >/dev/null; then curl -q -${keepsErrors ? "" : "f"}sS -g --noproxy '*' -m ${seconds} --url ${shellWord(url)}; ` +
     `elif wget --version >/dev/null 2>&1; then no_proxy='*' http_proxy= https_proxy= wget -nv${keepsErrors ? " --content-on-error" : ""} -t 1 -T ${seconds} --max-redirect 0 -O - ${shellWord(url)}; ` +
-    `else (exit ${NO_CLIENT}); fi; printf '\\nstatus %s\\n' "$?"; } 2>&1 | head -c ${MAX_REPLY_BYTES}`
+    `else (exit ${NO_CLIENT}); fi; printf '\\nstatus %s\\n' "$?"; } 2>&1 | head -c ${MAX_REPLY_BYTES} | ${DROP_UNUSED}`
   );
 }
 

@@ -39,6 +39,13 @@ const WANTED = [
   'grpc_server_handled_total(?=\\{grpc_code="(?:ResourceExhausted|DataLoss)")',
   'grpc_server_handled_total(?=\\{grpc_code="OK",grpc_method="(?:Put|Txn|DeleteRange|LeaseGrant)")',
 ];
+/** How every line that is used begins, those of `check` included, as POSIX patterns. */
+export const USED_FAMILIES = [
+  "etcd_(server|network|mvcc|disk_wal_fsync|disk_backend_commit|debugging_server)_",
+  "etcd_debugging_mvcc_[a-z_]+ ",
+  "process_",
+  'grpc_server_handled_total.grpc_code="(OK|ResourceExhausted|DataLoss)"',
+];
 const SAMPLE = new RegExp(`^(${WANTED.join("|")})(?:\\{([^\\n]{0,1000})\\})? (\\S{1,40})`, "gm");
 /** The one label of a metric that is not added up. */
 const KEPT_LABEL = /(?:^|,)(le|server_id|server_version|alarm_type|To|Remote|grpc_code)="([\w.+-]{1,64})"/;
