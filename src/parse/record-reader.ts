@@ -21,7 +21,13 @@ import {
   readSuppression,
   writerOnHost,
 } from "./wrappers/host-lines.ts";
-import { holdsEtcdText, isClientRecord, provesEtcd, readBareLine } from "./wrappers/is-etcd-line.ts";
+import {
+  holdsEtcdText,
+  isClientRecord,
+  provesEtcd,
+  readBareLine,
+  suggestsOtherProgram,
+} from "./wrappers/is-etcd-line.ts";
 import { prefixWriter } from "./wrappers/prefix.ts";
 import type { Writer } from "./wrappers/stream-names.ts";
 import {
@@ -207,7 +213,7 @@ export class RecordReader {
     const { state } = this;
     this.kubernetes.readAmongOthers(line, text, state.writers.section);
     state.counts.skippedLines++;
-    state.sawOtherProgram ||= text.trim() !== "";
+    state.sawOtherProgram ||= suggestsOtherProgram(text);
     noteOtherLine(state.complaints, text);
     state.isSharedLog ||= isAnotherProgramsEntry(text);
   }

@@ -66,10 +66,20 @@ export async function* through(chunks: Chunks, transform: Transform): AsyncGener
   }
 }
 
+const TRAILER_BYTES = 8;
+
+/** zlib drops the output of a write that fails. Most damage shows only in the checksum, so that gets its own write. */
+async function* withTrailerApart(chunks: Chunks): AsyncGenerator<Buffer> {
+  for await (const chunk of chunks) {
+    if (chunk.length > TRAILER_BYTES) yield chunk.subarray(0, -TRAILER_BYTES);
+    yield chunk.subarray(-TRAILER_BYTES);
+  }
+}
+
 /** The same bytes, or what they hold if they open as gzip does, whatever the file is called. */
 export async function* gunzipped(chunks: Chunks): AsyncGenerator<Buffer> {
   const { head, all } = await peek(chunks, 2);
-  yield* isGzip(head) ? through(all, (await import("node:zlib")).createGunzip()) : all;
+  yield* isGzip(head) ? through(withTrailerApart(all), (await import("node:zlib")).createGunzip()) : all;
 }
 
 /** A file's text in UTF-8. */

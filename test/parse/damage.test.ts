@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import wrapAnsi from "wrap-ansi";
-import { logOf } from "../helpers/lines.ts";
+import { logOf, quiet } from "../helpers/lines.ts";
 import { reportOf } from "../helpers/parse.ts";
 import { linesOf } from "../helpers/story.ts";
 
@@ -55,3 +55,13 @@ test("talk about etcd's messages is no damage", () => {
   const { input } = reportOf(logOf(['$ grep "took too long" etcd.log', "we saw slow fdatasync twice", ...LINES]));
   expect(input).toMatchObject({ damagedLines: 0, skippedLines: 2 });
 });
+
+test.for(["", "2025-03-04T10:00:30Z\t"])(
+  "a panic at the top of a newest-first export is etcd's, after %j",
+  (prefix) => {
+    const running = Array.from({ length: 30 }, (_, second) => quiet(second));
+    const panic = ["panic: runtime error", "", "goroutine 9 [running]:", "main.run(0x1, {0x2?})", "\tmain.go:7 +0x5a"];
+    const { incidents } = reportOf(logOf([...running, ...panic.map((text) => prefix + text)].reverse()));
+    expect(incidents).toMatchObject([{ cause: "crash", start: expect.stringMatching(/T10:00:(?:29|30)/) }]);
+  },
+);

@@ -149,6 +149,15 @@ test("report --ssh gives the same answer as report on the host", async () => {
   );
 });
 
+test("a copy is counted once over ssh, however late in the other log it begins", async () => {
+  const { env, host } = await oneHost();
+  const reads = Array.from({ length: 12_000 }, (_, second) => `${slowReadAt({ second, tookMs: 200 })}\n`);
+  writeFile(join(host.home, "whole.log"), reads.join(""));
+  writeFile(join(host.home, "recent.log"), "padding\n".repeat(20_000) + reads.slice(-50).join(""));
+  const { members } = reportOn(["--ssh", "cp1", "whole.log", "recent.log"], { env });
+  expect(members).toMatchObject([{ slowRequests: { count: reads.length } }]);
+});
+
 test("a log that the user may not read suggests --sudo, which runs sudo -n", async () => {
   const { env, host } = await oneHost();
   podLog(host.podLogs, "cp1").write(slowRead("/registry/health"));

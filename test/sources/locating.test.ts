@@ -112,12 +112,12 @@ test("gzip is known by its content, and may have several parts", async () => {
 });
 
 test.each([
-  ["truncated", (bytes) => bytes.subarray(0, bytes.length / 2)],
-  ["corrupt", (bytes) => bytes.fill(0xff, bytes.length - 8)],
-])("a %s .gz is read up to the damage, which is counted", async (how, harm) => {
+  ["truncated", (bytes) => bytes.subarray(0, bytes.length / 2), 2000],
+  ["corrupt", (bytes) => bytes.fill(0xff, bytes.length - 8), 5000],
+])("a %s .gz is read up to the damage, which is counted", async (how, harm, whole) => {
   const root = folderWith({ "etcd.log.1.gz": harm(gzipSync(numbered(1, 5000))), "etcd.log": numbered(5001) });
   const { numbers, damagedLines, notes } = await readOnce({ paths: [root] });
-  expect(numbers.slice(0, 2000)).toEqual(range(1, 2000));
+  expect(numbers.slice(0, whole)).toEqual(range(1, whole));
   expect(numbers.at(-1)).toBe(5001);
   expect({ damagedLines, notes }).toEqual({ damagedLines: 1, notes: [expect.stringContaining(`data is ${how}`)] });
 });

@@ -60,7 +60,9 @@ export class OrderGuard {
     if (state.order === "undecided" && state.held.length > 0) this.decide();
     if (state.order !== "newest-first" || !isWhole) return;
     this.notes.add("Newest-first input was reversed.");
-    state.held.reverse();
+    // A panic has no time of its own, and at the top no line before it could lend one.
+    const lastMs = state.held.find(({ atMs }) => atMs !== NO_TIME)?.atMs ?? NO_TIME;
+    state.held = state.held.map((event) => (event.atMs === NO_TIME ? { ...event, atMs: lastMs } : event)).reverse();
     this.release();
   }
 

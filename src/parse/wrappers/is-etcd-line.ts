@@ -63,3 +63,14 @@ export function readBareLine(text: string): BareLine {
   const crash = GO_CRASH.exec(head);
   return crash ? split(crash.index, "crash") : split(0, "possible");
 }
+
+const GO_STACK_LINE =
+  /(?:^|\s)(?:goroutine \d+ \[|\[signal SIG|created by [\w./-]+\.|\S+\.(?:go|s):\d+(?: \+0x[\da-f]+)?\s*$|(?:panic|[\w./@-]+\.[\w.*()[\]]+)\([{}\s,?.\da-fx]*\)\s*$)/;
+/** Empty, but for the time that a runtime or an export puts on every line. */
+const BLANK_LINE = /^[\d\s:.,/TZ+-]*(?:std(?:out|err) F\s*)?$/;
+const MAX_STACK_LINE_LENGTH = 400;
+
+/** In a log that is newest first, a panic's stack stands above it, and is no sign of another program. */
+export function suggestsOtherProgram(text: string): boolean {
+  return !BLANK_LINE.test(text) && (text.length > MAX_STACK_LINE_LENGTH || !GO_STACK_LINE.test(text));
+}

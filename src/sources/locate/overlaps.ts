@@ -23,8 +23,6 @@ const KLOG_DATE = /^[IWEF](\d\d)(\d\d) /;
 /** Two members that have each written only a line or so would look like copies. */
 const MIN_COMMON_BYTES = 256;
 const MAX_LINE_LENGTH = 1024 * 1024;
-/** Looking further over ssh would fetch each log twice. */
-const MAX_REMOTE_SEARCH_BYTES = 1024 * 1024;
 
 interface Opening {
   readonly file: FoundFile;
@@ -77,14 +75,22 @@ async function openingOf(files: FileSystem, file: FoundFile): Promise<Opening | 
     }
     return null;
   };
-  let anyones: Opening | null = null;
-  for await (const { text, offset } of blocksOf(files, file, OPENING_BYTES)) {
-    // Among the hundreds of other logs in a bundle, comparing each with each would take minutes.
-    if (offset === 0 && (file.log.named || file.log.program)) anyones = opening(text, () => true);
-    if (file.log.program) break;
-    const etcds = ETCD_LINE.test(text) ? opening(text, (record) => ETCD_LINE.test(record)) : null;
-    if (etcds) return etcds;
-    if (files.host !== null) break;
+  const etcdsIn = (text: string): Opening | null =>
+    ETCD_LINE.test(text) ? opening(text, (record) => ETCD_LINE.test(record)) : null;
+  let head = "";
+  for await (const { text } of blocksOf(files, file, OPENING_BYTES)) {
+    head = text;
+    break;
+  }
+  // Among the hundreds of other logs in a bundle, comparing each with each would take minutes.
+  const anyones = file.log.named || file.log.program ? opening(head, () => true) : null;
+  if (file.log.program) return anyones;
+  const early = etcdsIn(head);
+  if (early) return early;
+  // Each read over ssh is a round trip, so the rest is searched in large blocks.
+  for await (const { text } of blocksOf(files, file, Math.min(files.readBytes, file.entry.sizeBytes + 1))) {
+    const late = etcdsIn(text);
+    if (late) return late;
   }
   return anyones;
 }
@@ -128,17 +134,13 @@ class SoughtRecords {
   async heldBy(files: FileSystem, log: Opening): Promise<Opening[]> {
     const records = new Set<string>();
     const latestMs = this.latestMs.get(log.file.log.program) ?? 0;
-    for await (const { text, offset } of blocksOf(
-      files,
-      log.file,
-      Math.min(files.readBytes, log.file.entry.sizeBytes + 1),
-    )) {
+    for await (const { text } of blocksOf(files, log.file, Math.min(files.readBytes, log.file.entry.sizeBytes + 1))) {
       for (const record of this.recordsIn(text)) records.add(record);
       const last = text
         .slice(-4096)
         .match(log.pattern)
         ?.findLast((record) => !isForeign(record, log));
-      if (timeOf(last ?? "") > latestMs + MINUTE_MS || (files.host !== null && offset > MAX_REMOTE_SEARCH_BYTES)) break;
+      if (timeOf(last ?? "") > latestMs + MINUTE_MS) break;
     }
     return [...records].flatMap((record) => this.byRecord.get(record) ?? []);
   }
