@@ -4,6 +4,8 @@ import { BUILDS, isInstalled, NODE_BUILD, type Result, sideBySide, type Usage } 
 import { CACHE, slowLog, storm } from "./slow-log.ts";
 
 const RUNS = 5;
+/** The `bin/etcdscope.js` of another build, such as the last release, to compare with. */
+const BASELINE = process.env.ETCDSCOPE_BASELINE;
 const LNAV_QUERY = ";SELECT count(*) FROM all_logs WHERE log_body LIKE '%apply request took too long%'";
 const reportOn = (path: string, { command } = NODE_BUILD): string[] => [...command, "report", "--json", path];
 const spent = ({ cpuSeconds, peakMb }: Usage): string => `${cpuSeconds.toFixed(2)} s CPU, ${Math.round(peakMb)} MB`;
@@ -20,6 +22,9 @@ export function throughput(): Result[] {
       least: 1,
       command: ["lnav", "-n", "-c", ":filter-in apply request took too long", log],
     },
+    ...(BASELINE
+      ? [{ name: "the baseline", least: 1, command: [process.execPath, BASELINE, "report", "--json", log] }]
+      : []),
   ].filter(({ command }) => isInstalled(command[0] ?? ""));
   const usages = sideBySide(
     [...BUILDS.map((build) => reportOn(log, build)), ...peers.map(({ command }) => command)],
