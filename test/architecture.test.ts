@@ -2,8 +2,6 @@ import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { countBy } from "es-toolkit";
 import { expect, test } from "vitest";
-import { buildProgram } from "../src/cli/program.ts";
-import { KEYMAP } from "../src/ui/keymap.ts";
 import { ROOT } from "./helpers/files.ts";
 
 const SRC = join(ROOT, "src");
@@ -83,12 +81,4 @@ test("only cli touches the process", () => {
   expect(
     files.filter(({ folder, code }) => folder !== "cli" && /\bprocess\.[a-z]/.test(code)).map(({ path }) => path),
   ).toEqual([]);
-});
-
-test("the manual has every option and every key", () => {
-  const options = buildProgram(async () => {}).commands.flatMap((command) => command.options.map(({ long }) => long));
-  const documented = readFileSync(join(ROOT, "docs/commands.md"), "utf8").matchAll(/^\| `(--[a-z-]+)/gm);
-  expect(new Set([...documented].map(([, flag]) => flag))).toEqual(new Set(options));
-  const screen = readFileSync(join(ROOT, "docs/screen.md"), "utf8").replace(/ +/g, " ");
-  for (const { label, help } of KEYMAP) expect(screen).toContain(`| \`${label}\` | ${help} |`);
 });

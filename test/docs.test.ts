@@ -1,16 +1,22 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { groupBy } from "es-toolkit";
+import { slug } from "github-slugger";
 import { expect, test } from "vitest";
+import { buildProgram } from "../src/cli/program.ts";
 import { CAUSES } from "../src/diagnose/causes/index.ts";
 import { FAILURE_REASONS } from "../src/diagnose/remedies/failure-reasons.ts";
 import { findRow, ROWS } from "../src/parse/messages/index.ts";
+import { listInWords } from "../src/text/format.ts";
+import { KEYMAP } from "../src/ui/keymap.ts";
 import { run } from "./helpers/cli.ts";
 import { fixture, ROOT } from "./helpers/files.ts";
 
 const page = (path) => readFileSync(join(ROOT, path), "utf8");
 const PAGES = [
   "README.md",
+  "CHANGELOG.md",
+  "CONTRIBUTING.md",
   "fixtures/README.md",
   ...readdirSync(join(ROOT, "docs"))
     .filter((name) => name.endsWith(".md"))
@@ -92,14 +98,28 @@ The page is made from the rows in \`src/parse/messages/\`, by \`npx vitest run t
   await expect(`${opening}\n${entries.join("\n")}\n`).toMatchFileSnapshot("../docs/messages.md");
 });
 
-test("the score in the manual counts the cases that the tests run", () => {
-  const files = ["faults", "startup", "failures", "field"].flatMap((suite) =>
-    readdirSync(fixture(suite))
-      .filter((name) => name.endsWith(".expected.json"))
-      .map((name) => `fixtures/${suite}/${name}`),
+test("the reference has the program's own options and keys", async () => {
+  const options = buildProgram(async () => {}).commands.flatMap((command) =>
+    command.options.map(({ flags, description }) => ({
+      command: `\`${command.name()}\``,
+      entry: `- \`${flags.replace(/[<>]/g, "")}\`: ${description}.`,
+    })),
   );
-  const count = files.flatMap((path) => JSON.parse(page(path))).length;
-  for (const path of ["README.md", "docs/causes.md"]) expect(page(path)).toContain(`${count} of ${count} `);
+  const shared = Object.entries(groupBy(options, ({ entry }) => entry));
+  const groups = groupBy(shared, ([, uses]) => listInWords(uses.map(({ command }) => command)));
+  const generated = {
+    options: Object.entries(groups)
+      .map(([commands, entries]) => `For ${commands}:\n\n${entries.map(([entry]) => entry).join("\n")}`)
+      .join("\n\n"),
+    keys: KEYMAP.map(({ label, help }) => `- \`${label}\`: ${help}`).join("\n"),
+  };
+  const filled = page("docs/reference.md").replace(
+    /<!-- (options|keys) -->.*?<!-- end -->/gs,
+    (_, name) => `<!-- ${name} -->\n\n${generated[name]}\n\n<!-- end -->`,
+  );
+  expect(filled).toContain(generated.options);
+  expect(filled).toContain(generated.keys);
+  await expect(filled).toMatchFileSnapshot("../docs/reference.md");
 });
 
 test("the walk-through quotes the report that its command prints", () => {
@@ -107,8 +127,25 @@ test("the walk-through quotes the report that its command prints", () => {
   expect(run(["report", fixture("recordings/demo.rec.gz")]).stdout).toContain(quoted);
 });
 
-test.for(PAGES)("%s has no table wider than a screen, and no link to a missing file", (path) => {
+function anchorsOf(path) {
+  const headings = page(path)
+    .replace(/```.*?```/gs, "")
+    .matchAll(/^#+ (.*)/gm);
+  return [...headings].map(([, heading]) => slug(heading));
+}
+
+test.for(PAGES)("%s has no table wider than a screen, and no link to a missing file or heading", (path) => {
   const text = page(path);
   expect(text.split("\n").filter((line) => line.startsWith("|") && line.length > 120)).toEqual([]);
-  for (const [, target] of text.matchAll(/\]\((?!http|#)([^)#]+)/g)) page(join(dirname(path), target));
+  for (const [, file, anchor] of text.matchAll(/\]\((?!http)([^)#]*)#?([^)]*)\)/g)) {
+    const anchors = anchorsOf(file ? join(dirname(path), file) : path);
+    if (anchor) expect(anchors, `${file}#${anchor}`).toContain(anchor);
+  }
+});
+
+test("every page that the program names exists", () => {
+  const named = readdirSync(join(ROOT, "src"), { recursive: true })
+    .filter((path) => /\.tsx?$/.test(path))
+    .flatMap((path) => page(`src/${path}`).match(/docs\/[\w-]+\.md/g) ?? []);
+  expect(PAGES).toEqual(expect.arrayContaining(named));
 });

@@ -237,7 +237,7 @@ function verdictJson(state: State, diagnosis: Diagnosis) {
   };
 }
 
-/** The JSON report. docs/json.md describes it. */
+/** The JSON report. docs/formats.md describes it. */
 export function reportJson(state: State, diagnosis: Diagnosis, deadline: LeaseDeadline) {
   const { lines, skippedLines, damagedLines } = state.input;
   return {

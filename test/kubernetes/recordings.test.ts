@@ -113,7 +113,7 @@ test("after a reset, each cluster has only the symptoms of its own time", async 
 });
 
 test("the page on Kubernetes quotes the report that its command prints", async () => {
-  const [, quoted] = /```text\n(.*?)```/s.exec(readFileSync(join(ROOT, "docs/kubernetes.md"), "utf8"));
+  const [, quoted] = /```text\n(.*?)```/s.exec(readFileSync(join(ROOT, "docs/after-an-incident.md"), "utf8"));
   const told = (await recording("one-morning")).incidents.flatMap(({ summary, effects }) => [summary, ...effects]);
   for (const line of quoted.split("\n").filter(Boolean)) expect(told.join("\n")).toContain(line.replace(/^- /, ""));
 });

@@ -43,6 +43,7 @@ test("the tarball holds only what runs, and works once installed", () => {
     ),
   );
   expect([...kinds].sort()).toEqual([
+    "CHANGELOG.md",
     "README.md",
     "bin/etcdscope.js",
     "dist/THIRD-PARTY-LICENSES.txt",

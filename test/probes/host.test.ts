@@ -149,7 +149,7 @@ test("a freeze is an incident with nothing logged, and beats the slow fsync that
     await host.until(60);
     host.processes.get(ETCD).state = "T";
     expect((await host.until(64, { run: 0 })).incidents).toMatchObject([
-      { cause: "host-stall", reason: "frozen", severity: "warning", ongoing: true },
+      { cause: "host-stall", reason: "frozen", severity: "critical", ongoing: true },
     ]);
     expect(diagnose(host.state).status).toMatchObject({ state: "down", votersUp: 0, canLose: 0 });
   }

@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { REPLY_IDS } from "../../probes/index.ts";
 import { COMPONENTS } from "../../text/kubernetes-components.ts";
 
-/** The stored format, which docs/recordings.md describes: gzip around one JSON object a line. */
+/** The stored format, which docs/formats.md describes: gzip around one JSON object a line. */
 export const FORMAT = "etcdscope-recording";
 export const VERSION = 2;
 
