@@ -59,6 +59,12 @@ function isStalledWithout(spans: readonly MemberSpan[]): boolean {
   return isShort && (leader ? leader.isStalled : hasElection && spans.some(({ isStalled }) => isStalled));
 }
 
+/** A leader that is elected in the midst of an outage has not ended it, while no majority is left whose writes work. */
+function isStillStalled(spans: readonly MemberSpan[]): boolean {
+  const votes = spans.map((span) => (span.isStalled || voteOf(span, true) === false ? false : null));
+  return spans.some(({ isStalled }) => isStalled) && voteResult(votes) === "lost";
+}
+
 function momentOf(spans: readonly MemberSpan[], areAllVoters: boolean): Moment {
   const hasWitness = spans.some(isWitness);
   const votes = spans.map((span) => voteOf(span, hasWitness));
@@ -129,6 +135,8 @@ function sweep(members: readonly Voter[], configurations: readonly Configuration
     );
     const spans = counted.map((member) => spanAt(member.spans, startMs));
     let moment = momentOf(spans, spans.length === voters?.length);
+    if (moment.state === "held" && history.at(-1)?.state === "lost" && isStillStalled(spans))
+      moment = { state: "lost", basis: "measured", isOutnumbered: false };
     const isStalled = spans.some((span) => span.isStalled);
     lostSinceMs = moment.state === "lost" && !isStalled ? Math.min(lostSinceMs, startMs) : FOREVER;
     if (

@@ -132,6 +132,19 @@ test("a stop while another member is behind is an outage, once the leader's writ
   expect(reportAt(69, logs, working).status.state).toBe("degraded");
 });
 
+test("a leader that is elected in an outage does not end it until writes work again", () => {
+  const leaderless = (name) => [
+    line({ second: 50, msg: `raft.node: ${IDS[name]} lost leader ${SELF} at term 2` }),
+    [50, 52, 54, 56, 58].map((second) => line({ second, msg: `${IDS[name]} is starting a new election at term 2` })),
+    follows(name, 65, SELF, 3),
+  ];
+  const logs = { cp1: leaderless("cp1"), cp2: leaderless("cp2"), cp3: stops(45) };
+  const withFollower = (writes) => SCRAPES.map((second) => scrape(second, "cp2", writes(second)));
+  const failing = withFollower((second) => ({ pending: 3, failed: second }));
+  const working = withFollower((second) => ({ committed: second, acknowledged: second }));
+  expect([failing, working].map((events) => reportAt(69, logs, events).status.state)).toEqual(["down", "degraded"]);
+});
+
 test("an outage leads with the quickest way back, and never with a step that touches data", () => {
   const crash = line({ second: 60, level: "fatal", msg: "failed to save Raft hard state and entries" });
   const { steps } = reportAt(69, { cp2: crash, cp3: stops(61) }).incidents.find(({ cause }) => cause === "no-quorum");
