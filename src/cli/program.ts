@@ -17,7 +17,7 @@ const clusterOptions = (): Option[] => [
   new Option("--unit <NAME>", "read this systemd unit's journal, such as k3s or etcd"),
   repeatable("--ssh <HOST>", "read [user@]host over ssh; repeatable"),
   new Option("--sudo", "use sudo -n on the --ssh hosts"),
-  new Option("--metrics", "poll etcd's metrics on loopback (the default as for --host-stats, once etcd is found)"),
+  new Option("--metrics", "poll etcd's metrics on loopback (the default once etcd's process is found)"),
   new Option("--no-metrics", "do not poll the metrics"),
   repeatable("--metrics-url <URL>", "poll this metrics endpoint instead; repeatable"),
   new Option("--host-stats", "sample the host that etcd runs on (the default when following with no SOURCE)"),
