@@ -25,7 +25,7 @@ const clusterOptions = (): Option[] => [
 ];
 const liveOptions = (): Option[] => [
   ...clusterOptions(),
-  new Option("--data", "read etcd's data folder, for who writes and what is stored (the default as for --host-stats)"),
+  new Option("--data", "read etcd's data folder (the default when following this host with no SOURCE)"),
   new Option("--no-data", "do not read the data folder"),
   new Option("--for <DURATION>", "follow and sample for that long, then print the report"),
 ];
