@@ -74,20 +74,23 @@ function membershipOf(checked: Checked): Membership {
 }
 
 /**
- * With a link between two voters down, restarting the third would leave no majority that can talk. One end's word for a link
- * is enough: the other's gauge stays at zero if a send failed after the link came back.
+ * With a link between two voters down, restarting the third would leave no majority that can talk. Neither end's gauge is
+ * enough: it stays at zero if a send failed after the link came back, and in 3.5 at one while packets are dropped.
  */
 function brokenLinks({ lookAt }: Checked, voters: readonly MemberHistory[]): string[] {
-  const peersOf = ({ member }: MemberHistory) => lookAt(member)?.lifetime.peers ?? {};
-  const sees = (one: MemberHistory, other: MemberHistory): boolean =>
-    peersOf(one)[lookAt(other.member)?.lifetime.id ?? ""] ?? false;
-  // Before 3.4 the metrics do not say which peers are connected.
-  const tells = (one: MemberHistory): boolean =>
-    Object.keys(peersOf(one)).length > 0 || !/^3\.[0-3]\./.test(one.member?.version ?? "");
+  const endOf = ({ member }: MemberHistory, other: MemberHistory) => {
+    const [look, id] = [lookAt(member), lookAt(other.member)?.lifetime.id ?? ""];
+    const peers = look?.lifetime.peers ?? {};
+    // Before 3.4 the metrics do not say which peers are connected.
+    const isUntold = Object.keys(peers).length === 0 && /^3\.[0-3]\./.test(member?.version ?? "");
+    return { isActive: isUntold || !!peers[id], writes: !!look?.writesTo.has(id) };
+  };
+  const isLinked = (one: MemberHistory, other: MemberHistory): boolean => {
+    const ends = [endOf(one, other), endOf(other, one)];
+    return ends.some(({ isActive }) => isActive) && ends.every(({ isActive, writes }) => isActive || writes);
+  };
   return voters.flatMap((one, place) => {
-    const lost = voters
-      .slice(place + 1)
-      .filter((other) => (tells(one) || tells(other)) && !sees(one, other) && !sees(other, one));
+    const lost = voters.slice(place + 1).filter((other) => !isLinked(one, other));
     return lost.length > 0 ? `${one.label} is not connected to ${labelsOf(lost)}` : [];
   });
 }
