@@ -71,20 +71,23 @@ test("over ssh, each host's own loopback is asked", async () => {
   expect(statesOf(await check(args, workstation.env))).toMatchObject({ ok: true, ...NEEDED });
 });
 
+async function inOwnNetwork(script, ...args) {
+  const namespaces = ["--map-root-user", "--net", "--pid", "--mount-proc", "--kill-child"];
+  const command = [process.execPath, "--import=tsx", join(ROOT, "tools/faults", script), program("etcd"), tempFolder()];
+  const { stdout } = await promisify(execFile)(program("unshare"), [...namespaces, ...command, ...args], { cwd: ROOT });
+  return JSON.parse(stdout);
+}
+
+test("a link between two followers that drops packets fails the check, though both call it active", async () => {
+  const { before, during, after } = await inOwnNetwork("dropped-link.ts");
+  expect([before.code, during.code, after.code]).toEqual([0, 1, 0]);
+  expect(during.printed).toMatch(/^FAIL +voters .* do not hear every peer/m);
+});
+
 test.for(["metrics", "logs"])(
   "a rolling restart with a slow link, gated on %s, never loses the quorum",
   async (evidence) => {
-    const namespaces = ["--map-root-user", "--net", "--pid", "--mount-proc", "--kill-child"];
-    const script = [
-      process.execPath,
-      "--import=tsx",
-      join(ROOT, "tools/faults/rolling-restart.ts"),
-      program("etcd"),
-      tempFolder(),
-      evidence,
-    ];
-    const { stdout } = await promisify(execFile)(program("unshare"), [...namespaces, ...script], { cwd: ROOT });
-    const { gates, mendedMs, longestGapMs } = JSON.parse(stdout);
+    const { gates, mendedMs, longestGapMs } = await inOwnNetwork("rolling-restart.ts", evidence);
     for (const { code, printed } of gates) expect(code, printed).toBe(0);
     expect(gates[1].atMs).toBeGreaterThan(mendedMs);
     // An election takes up to two seconds. Restarting a second member too early would stop writes for as long as that is down.

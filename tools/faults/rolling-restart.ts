@@ -2,10 +2,9 @@
  * Restarts each member of a real cluster under writes, gated by `etcdscope check --wait` and by nothing else. The first comes
  * back over a link that is too slow to catch up. It must run in a network namespace of its own, and prints what it saw as JSON.
  */
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { join } from "node:path";
+
 import { setTimeout as sleep } from "node:timers/promises";
+import { gate } from "./gate.ts";
 import { Lab } from "./lab.ts";
 
 const LOAD_EVERY_MS = 200;
@@ -17,23 +16,7 @@ const SLOW_FOR_MS = 12_000;
 const [etcd = "", folder = "", evidence = "metrics"] = process.argv.slice(2);
 const lab = await Lab.start(etcd, 3, folder);
 
-async function gate(): Promise<{ readonly code: number; readonly atMs: number; readonly printed: string }> {
-  const urls = lab.members.map(({ metricsUrl }) => `--metrics-url=${metricsUrl}`);
-  const logs = evidence === "logs" ? lab.members.map(({ logFile }) => logFile) : [];
-  const child = spawn(
-    process.execPath,
-    [join(import.meta.dirname, "../../bin/etcdscope.js"), "check", "--wait=2m", ...urls, ...logs],
-    {
-      stdio: ["ignore", "pipe", "inherit"],
-    },
-  );
-  let printed = "";
-  child.stdout.on("data", (chunk) => {
-    printed += chunk;
-  });
-  const [code] = await once(child, "close");
-  return { code, atMs: Date.now(), printed };
-}
+const args = ["--wait=2m", ...(evidence === "logs" ? lab.members.map(({ logFile }) => logFile) : [])];
 
 const acknowledgedMs = [Date.now()];
 const load = setInterval(() => {
@@ -44,7 +27,7 @@ const load = setInterval(() => {
       .then((ok) => ok && acknowledgedMs.push(Date.now()));
 }, LOAD_EVERY_MS);
 
-const gates = [await gate()];
+const gates = [await gate(lab, args)];
 let mendedMs = 0;
 let mending = Promise.resolve();
 for (const member of lab.members.keys()) {
@@ -56,7 +39,7 @@ for (const member of lab.members.keys()) {
       mendedMs = Date.now();
       await lab.apply({ member, to: "well" });
     });
-  gates.push(await gate());
+  gates.push(await gate(lab, args));
 }
 await mending;
 clearInterval(load);

@@ -4,6 +4,7 @@ import { SECOND_MS } from "../../text/format.ts";
 import type { Answer, Reply, Target } from "../types.ts";
 import { parseMetrics, type Scrape } from "./prometheus-text.ts";
 import { type MetricsSample, sampleBetween } from "./sample.ts";
+import { type Counted, countedIn, recentOf, type Streams, streamsOf } from "./streams.ts";
 
 /**
  * A member is `healthy` if no alarm stands and it completed a read that a quorum confirmed, for which it must have applied
@@ -21,13 +22,10 @@ export interface Look {
   readonly lifetime: MetricsSample;
   /** For each peer that its metrics name, how long it has been seen to send nothing there, nor to try. */
   readonly silentForMs: ReadonlyMap<string, number>;
-  /** The peers to which it has just been seen to write. */
-  readonly writesTo: ReadonlySet<string>;
+  readonly streams: Streams;
 }
 
 const ROUND_MS = SECOND_MS;
-/** An open stream carries a heartbeat every 1.7 s. */
-const WRITES_WITHIN_MS = 3 * SECOND_MS;
 
 function healthIn(reply: Reply): Health {
   if ("problem" in reply) return { is: "unanswered", problem: reply.problem };
@@ -39,23 +37,22 @@ function healthIn(reply: Reply): Health {
     : { is: "unanswered", problem: "the reply is not etcd's" };
 }
 
-/** These rise whenever something is sent, or fails to be. The peer 0 stands for the connections' own heartbeats. */
+/** The peer 0 stands for the heartbeats of the connections themselves. */
 const SENT =
   /^etcd_network_peer_(?:sent_(?:bytes|failures)_total|round_trip_time_seconds_count)\{To="([1-9a-f][0-9a-f]{0,15})"\} (\S{1,40})/gm;
 
-const WRITTEN = /^etcd_network_peer_sent_bytes_total\{To="([0-9a-f]{1,16})"\} (\S{1,40})/gm;
-
-function totalsByPeer(text: string, counters: RegExp): Map<string, number> {
-  const totals = new Map<string, number>();
-  for (const [, peer = "", count] of text.matchAll(counters)) totals.set(peer, (totals.get(peer) ?? 0) + Number(count));
-  return totals;
+/** A number for each peer that rises whenever something is sent there, or fails to be. */
+function sentByPeer(text: string): Map<string, number> {
+  const sent = new Map<string, number>();
+  for (const [, peer = "", count] of text.matchAll(SENT)) sent.set(peer, (sent.get(peer) ?? 0) + Number(count));
+  return sent;
 }
 
 export class CloseLook {
   /** By the key of the endpoint's stream. */
   readonly looks = new Map<string, Look>();
   private readonly lastSent = new Map<string, { readonly total: number; readonly atMs: number }>();
-  private readonly lastWritten = new Map<string, { readonly total: number; readonly roseMs: number }>();
+  private readonly counts = new Map<string, Counted[]>();
   private committedIndex = Number.POSITIVE_INFINITY;
 
   /** One target for all of these. `onRound` is called once a round's replies have been handed on. */
@@ -81,7 +78,7 @@ export class CloseLook {
     if (!scrape || !endpoint) return void this.looks.delete(key);
     const lifetime = sampleBetween(null, scrape, 0);
     const nowMs = performance.now();
-    const sent = totalsByPeer(endpoint.wholeText, SENT);
+    const sent = sentByPeer(endpoint.wholeText);
     const peers = new Set([...scrape.activePeers.keys(), ...sent.keys()]);
     const silentForMs = new Map(
       [...peers].map((peer) => {
@@ -96,17 +93,8 @@ export class CloseLook {
     // etcd logs a warning for each /health that fails, so a member that is plainly behind is not asked.
     const isWorthAsking = lifetime.hasLeader && (lifetime.appliedIndex ?? 0) >= this.committedIndex;
     const health = isWorthAsking ? healthIn(await endpoint.askHealth()) : null;
-    this.looks.set(key, { health, lifetime, silentForMs, writesTo: this.writesOf(key, endpoint.wholeText, nowMs) });
-  }
-
-  private writesOf(key: string, text: string, nowMs: number): Set<string> {
-    const peers = new Set<string>();
-    for (const [peer, total] of totalsByPeer(text, WRITTEN)) {
-      const before = this.lastWritten.get(`${key} ${peer}`) ?? { total, roseMs: Number.NEGATIVE_INFINITY };
-      const roseMs = total > before.total ? nowMs : before.roseMs;
-      this.lastWritten.set(`${key} ${peer}`, { total, roseMs });
-      if (nowMs - roseMs <= WRITES_WITHIN_MS) peers.add(peer);
-    }
-    return peers;
+    const counts = recentOf([...(this.counts.get(key) ?? []), countedIn(endpoint.wholeText, nowMs)]);
+    this.counts.set(key, counts);
+    this.looks.set(key, { health, lifetime, silentForMs, streams: streamsOf(counts) });
   }
 }

@@ -73,17 +73,14 @@ function membershipOf(checked: Checked): Membership {
   return { voters, strangers: uniq(named).filter((id) => !isRead(id) && !isRemoved(id)), isListed: false };
 }
 
-/**
- * With a link between two voters down, restarting the third would leave no majority that can talk. Neither end's gauge is
- * enough: it stays at zero if a send failed after the link came back, and in 3.5 at one while packets are dropped.
- */
+/** With a link between two voters down, restarting the third would leave no majority that can talk. */
 function brokenLinks({ lookAt }: Checked, voters: readonly MemberHistory[]): string[] {
   const endOf = ({ member }: MemberHistory, other: MemberHistory) => {
     const [look, id] = [lookAt(member), lookAt(other.member)?.lifetime.id ?? ""];
     const peers = look?.lifetime.peers ?? {};
     // Before 3.4 the metrics do not say which peers are connected.
     const isUntold = Object.keys(peers).length === 0 && /^3\.[0-3]\./.test(member?.version ?? "");
-    return { isActive: isUntold || !!peers[id], writes: !!look?.writesTo.has(id) };
+    return { isActive: isUntold || !!peers[id], writes: !!look?.streams.writesTo.has(id) };
   };
   const isLinked = (one: MemberHistory, other: MemberHistory): boolean => {
     const ends = [endOf(one, other), endOf(other, one)];
@@ -93,6 +90,21 @@ function brokenLinks({ lookAt }: Checked, voters: readonly MemberHistory[]): str
     const lost = voters.slice(place + 1).filter((other) => !isLinked(one, other));
     return lost.length > 0 ? `${one.label} is not connected to ${labelsOf(lost)}` : [];
   });
+}
+
+/** Null if each follower hears every other voter. The leader's links show in the followers' own conditions. */
+function unheardVoters({ lookAt }: Checked, voters: readonly MemberHistory[]): Outcome | null {
+  const followers = voters.filter(({ member }) => lookAt(member)?.lifetime.role === "follower");
+  if (followers.length < 2) return null;
+  const heardBy = ({ member }: MemberHistory): number | null => lookAt(member)?.streams.peersHeard ?? null;
+  const deaf = followers.filter((one) => (heardBy(one) ?? voters.length) < voters.length - 1);
+  if (deaf.length > 0)
+    return fail(
+      `${labelsOf(deaf)} ${verb(deaf, "does", "do")} not hear every peer, so a link may be dropping packets.`,
+    );
+  return followers.some((one) => heardBy(one) === null)
+    ? unknown("Nothing shows yet that the followers hear each other.")
+    : null;
 }
 
 export function voters(checked: Checked): Outcome {
@@ -130,6 +142,9 @@ export function voters(checked: Checked): Outcome {
   }
   const links = brokenLinks(checked, known);
   if (links.length > 0) return fail(`${links.join("; ")}.`);
+  const unheard = unheardVoters(checked, known);
+  // A late heartbeat looks the same for one round.
+  if (unheard) return { ...unheard, isPending: true };
   const spare = spareVoters(count, count);
   const all = count === 1 ? "The only voter is up" : `${count} of ${count} voters are up`;
   return spare > 0
