@@ -13,6 +13,9 @@ export interface Status extends Availability {
   /** `quiet` says only that nothing is logged. `ok` is confirmed by metrics. */
   readonly state: (typeof STATES)[number];
   readonly summary: string;
+  /** The summary's two parts: what is the matter, and how many voters are up. */
+  readonly opening: string;
+  readonly margin: string;
 }
 
 const STATES = ["ok", "quiet", "unknown", "degraded", "down"] as const;
@@ -53,6 +56,10 @@ function absencesInWords(history: History): string | null {
   return sentences.filter(Boolean).join(" ") || null;
 }
 
+function inWords(opening: string, margin: readonly string[]): Pick<Status, "summary" | "opening" | "margin"> {
+  return { summary: [opening, ...margin].join(" "), opening, margin: margin.join(" ") };
+}
+
 function lostInWords(lostSources: readonly Gap[]): string {
   return ["What etcd does now is not known.", ...lostSources.slice(0, 1).map(({ message }) => message)].join(" ");
 }
@@ -76,7 +83,7 @@ export function statusOf(history: History, findings: readonly Finding[]): Status
     ok: "etcd answers and has a leader.",
     quiet: "No trouble is being logged.",
   }[state];
-  return { ...availability, state, summary: [opening, ...votersInWords(availability, history)].join(" ") };
+  return { ...availability, state, ...inWords(opening ?? "", votersInWords(availability, history)) };
 }
 
 /** The worst among the clusters, but for one that was reset: a later cluster has a member of the same name. */
@@ -93,5 +100,5 @@ export function overallStatus(
     one.members.every(({ name }) => name === null || latestOfName.get(name) === lastMs(one)),
   );
   const worst = maxBy(current, ({ status }) => STATES.indexOf(status.state));
-  return worst?.status ?? { ...NO_VOTERS, state: "unknown", summary: "No line of etcd's has been read." };
+  return worst?.status ?? { ...NO_VOTERS, state: "unknown", ...inWords("No line of etcd's has been read.", []) };
 }

@@ -36,6 +36,8 @@ export interface Suspect {
   readonly sizeBytes: number | null;
   /** Such as "2 writes of 1.04MB". */
   readonly what: string;
+  /** The key is where a range begins. */
+  readonly isRange: boolean;
 }
 
 /** What another program's own log says that it suffered meanwhile. */

@@ -45,8 +45,8 @@ export function isMended(hindsight: Hindsight, found: Finding): boolean {
 /** It stands above the steps of a mended incident, which are worded for one that is going on. */
 export const MENDED_CAUTION = "It is over, so see that a step is still needed before you take it.";
 
-export function suspectSentence({ key, what }: Suspect): string {
-  return `${what} to ${withoutRoot(key)}`.replace(/^((?:a )?lists? of .*|a range delete) to /, "$1 under ");
+export function suspectSentence({ key, what, isRange }: Suspect): string {
+  return `${what} ${isRange ? "under" : "to"} ${withoutRoot(key)}`;
 }
 
 /** Where a run stands, or stood when it ended. Null for one that is simply serving. */

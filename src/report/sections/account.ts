@@ -47,7 +47,7 @@ export function whenAndSince(hindsight: Hindsight, incident: Incident, status: S
   const open = ongoing ? "It was not over at the end of the log." : "The log ends there, so it may not be over.";
   // The silence after a log that was cut short tells nothing.
   const isKnown = status.state !== "unknown" && (ongoing || hasEnded || isBroken(status));
-  const atTheEnd = isKnown ? status.summary.replace(worst.summary, "").trim() : "";
+  const atTheEnd = !isKnown ? "" : status.opening === worst.summary ? status.margin : status.summary;
   return {
     type: "facts",
     facts: [

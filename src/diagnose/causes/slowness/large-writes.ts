@@ -51,7 +51,7 @@ const rangeDelete: StallCause = (stall) => {
     confidence: "possible",
     subject,
     summary: `${subject?.label ?? "The cluster"} ${slownessInWords(stall)} while deleting a range of keys: ${withoutRoot(request.key)} took ${formatDuration(request.applyMs ?? 0)}, and other writes wait for that.`,
-    suspects: [{ key: request.key, sizeBytes: null, what: "a range delete" }],
+    suspects: [{ key: request.key, sizeBytes: null, what: "a range delete", isRange: true }],
     evidence: [tellingLine(request)],
     remedy: { for: "range-delete" },
   };

@@ -87,7 +87,12 @@ export function suspectsAmong(requests: readonly SlowRequest[]): Suspect[] {
         ? formatBytes(sizeBytes ?? 0)
         : `${plural(largest.keyCount, "key")}${sizeBytes ? `, ${formatBytes(sizeBytes)}` : ""}`;
     const noun = largest?.isWrite ? "write" : "list";
-    return { key, sizeBytes, what: `${same.length === 1 ? `a ${noun}` : `${noun}s`} of ${size}` };
+    return {
+      key,
+      sizeBytes,
+      what: `${same.length === 1 ? `a ${noun}` : `${noun}s`} of ${size}`,
+      isRange: !largest?.isWrite,
+    };
   });
 }
 
