@@ -88,7 +88,10 @@ describe.runIf(hasVirtualTerminal())("in a real terminal", () => {
 
   test("a .gz seeks both ways, and says that it is slower", async () => {
     const terminal = inTerminal(etcdscope("replay", fixture("faults/k8s-disk-severe/cp1.log.gz"), "--speed", "max"));
-    expect(await terminal.shows(/ended .*100%/)).toMatch(/^ cp1 /);
+    // At 80 columns the name gives way, as the raft pane has it too.
+    expect(await terminal.shows(/ended .*100%/)).toContain("6 Data");
+    terminal.resize(90, 24);
+    await terminal.shows(/^ cp1 .*100%/);
     terminal.type("\u001b[D");
     expect(await terminal.shows(/paused[\s\S]*seeking in a \.gz is slower/)).not.toContain("100%");
     terminal.type("\u001b[C".repeat(2));

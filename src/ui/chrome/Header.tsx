@@ -44,12 +44,27 @@ const SHORT_NAME_WIDTH = 12;
 const MAX_NAME_WIDTH = 24;
 const MAX_SOURCE_WIDTH = 32;
 
-function tabBar(current: Tab, isFull: boolean): Phrase[] {
-  const tabs = TABS.map((tab, place): Phrase[] => {
-    if (tab === current) return [{ text: `[${place + 1} ${tab}]`, tone: "focus" }];
-    return isFull ? [dim(` ${place + 1} `), { text: place < TABS.length - 1 ? `${tab} ` : tab }] : [];
-  });
-  return tabs.flat();
+const currentTab = (tab: Tab): Phrase => ({ text: `[${TABS.indexOf(tab) + 1} ${tab}]`, tone: "focus" });
+
+/** Each name has room for its brackets, so that none moves when the view changes. */
+function tabBar(current: Tab): Phrase[] {
+  return TABS.flatMap((tab, place) =>
+    tab === current ? currentTab(tab) : [dim(` ${place + 1} `), { text: place < TABS.length - 1 ? `${tab} ` : tab }],
+  );
+}
+
+function tightTabBar(current: Tab): Phrase[] {
+  const tabs = TABS.map((tab, place) => (tab === current ? [currentTab(tab)] : [dim(`${place + 1} `), { text: tab }]));
+  return separated(tabs, gap(1));
+}
+
+function tabsPart(current: Tab): Part {
+  const roomy = { rank: 5.5, phrases: tabBar(current) };
+  return { rank: 0, phrases: [currentTab(current)], fuller: { rank: 4, phrases: tightTabBar(current), fuller: roomy } };
+}
+
+function wordingsOf(part: Part | undefined): Part[] {
+  return part ? [part, ...wordingsOf(part.fuller)] : [];
 }
 
 function identity({ members, diagnosis }: Scene): Part[] {
@@ -152,7 +167,7 @@ function replayParts(scene: Scene, { phase, paused, speed, progress, marks }: Re
     progress === null
       ? null
       : {
-          rank: 5,
+          rank: 4.4,
           phrases: [percent],
           fuller: { rank: 8, phrases: [...replayBar(progress, marks, 16), gap(1), percent] },
         },
@@ -178,11 +193,7 @@ export function selectHeader(scene: Scene): HeaderProps {
     size,
     snapshot: { status },
   } = scene;
-  const left: Part[] = [
-    ...identity(scene),
-    { rank: 0, phrases: tabBar(view.tab, false), fuller: { rank: 4, phrases: tabBar(view.tab, true) } },
-    ...caveats(scene),
-  ];
+  const left: Part[] = [...identity(scene), tabsPart(view.tab), ...caveats(scene)];
   const right: Part[] = [
     sourcePart(scene),
     ...(status.mode === "live" ? liveParts(scene, status) : replayParts(scene, status)),
@@ -195,7 +206,7 @@ export function selectHeader(scene: Scene): HeaderProps {
       SPACE,
     );
   const wordings = [...left, ...right].flatMap((part) =>
-    [part, part.fuller ?? []].flat().map(({ rank, phrases }) => ({ part, rank, phrases })),
+    wordingsOf(part).map(({ rank, phrases }) => ({ part, rank, phrases })),
   );
   for (const { part, rank, phrases } of wordings.sort((a, b) => a.rank - b.rank)) {
     const before = chosen.get(part) ?? [];
