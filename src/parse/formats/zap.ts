@@ -9,17 +9,22 @@ export function zapRecord(text: string, fields: Fields, intact: boolean): LogRec
   const unit = fields.text("caller");
   const message = fields.text("msg") ?? (unit?.includes(".go:") ? fields.text("message") : null);
   if (message === null || message.startsWith('{"')) return null;
-  return { format: "zap", text, ...headOf(fields), message: message.trimEnd(), fields, intact };
+  return recordOf(text, fields, message.trimEnd(), intact);
 }
 
-function headOf(fields: Fields): Pick<LogRecord, "timeMs" | "isZoned" | "level" | "unit"> {
+function recordOf(text: string, fields: Fields, message: string, intact: boolean): LogRecord {
   const time = fields.text("ts") ?? fields.text("time") ?? "";
   const isIso = time[4] === "-";
   return {
+    format: "zap",
+    text,
     timeMs: isIso ? parseTimestamp(time) : parseEpoch(Number(time)),
     isZoned: !isIso || hasZone(time),
     level: fields.text("level") ?? "",
     unit: fields.text("caller") ?? "",
+    message,
+    fields,
+    intact,
   };
 }
 
@@ -31,11 +36,10 @@ const LOST_MESSAGE = "(a line that was cut before its message)";
  * warning the last word is dropped, as raft's rows would read half a term or half an ID from it.
  */
 export function zapStump(text: string, fields: Fields): LogRecord {
-  const head = headOf(fields);
-  const isGrave = /^(?:warn|error|d?panic|fatal)$/.test(head.level);
+  const isGrave = /^(?:warn|error|d?panic|fatal)$/.test(fields.text("level") ?? "");
   const start = withCutField(fields, text, "msg").text("msg");
   const message = isGrave ? (start ?? LOST_MESSAGE) : (start?.slice(0, Math.max(0, start.lastIndexOf(" "))) ?? "");
-  return { format: "zap", text, ...head, message, fields: NO_FIELDS, intact: false };
+  return { ...recordOf(text, fields, message, false), fields: NO_FIELDS };
 }
 
 export function consoleRecord(text: string): LogRecord | null {
