@@ -196,6 +196,37 @@ test("a peer that is turned away for a moment at each of two starts is no incide
   expect(reportAt(140, { cp3 }).incidents.map(({ cause }) => cause)).not.toContain("membership");
 });
 
+test("a refusal that the prober met before a restart does not end the new process", () => {
+  const stale = warning({
+    second: 68,
+    msg: "prober detected unhealthy status",
+    "remote-peer-id": PEER,
+    error: "dial tcp 192.0.2.2:2380: connect: connection refused",
+  });
+  const timedOut = [50, 55, 60].map((second) =>
+    warning({ second, msg: "prober detected unhealthy status", "remote-peer-id": PEER, error: "dial: i/o timeout" }),
+  );
+  const { history } = diagnose(clusterAt(72, { cp2: restarts("cp2", 60), cp3: [timedOut, stale] }));
+  expect(history.members.map(({ now }) => now.condition)).toEqual(["serving", "serving", "serving"]);
+});
+
+test("a member that finds its leader by a late message of an older term is not silent", () => {
+  const finds = (name, second, term) => [
+    line({ second: 50, msg: `raft.node: ${IDS[name]} lost leader ${SELF} at term 2` }),
+    follows(name, second, SELF, term),
+  ];
+  const logs = { cp1: finds("cp1", 51, 4), cp2: finds("cp2", 52, 3), cp3: finds("cp3", 53, 4) };
+  expect(reportAt(90, logs).status).toMatchObject({ votersUp: 3, canLose: 1 });
+});
+
+test("the first scrape does not hide a link that was already broken", () => {
+  const complaints = [40, 45, 50, 55, 60, 65].map((second) =>
+    warning({ second, msg: "prober detected unhealthy status", "remote-peer-id": PEER, error: "dial: i/o timeout" }),
+  );
+  const scrapes = SCRAPES.flatMap((second) => NAMES.map((name) => scrape(second, name)));
+  expect(reportAt(69, { cp3: complaints }, scrapes).status).toMatchObject({ state: "degraded", canLose: 0 });
+});
+
 test("a source that is lost is unknown, and never quiet", () => {
   const gap = { type: "gap", source: "cp2", host: "cp2", streamKey: null, why: "source-lost", fromMs: msAt(60) };
   const lost = { ...gap, message: "cp2 is disconnected.", toMs: null };

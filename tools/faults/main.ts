@@ -10,7 +10,8 @@ import type { Outcome } from "./one-seed.ts";
 import { scheduleOf } from "./schedule.ts";
 
 const ROOT = join(import.meta.dirname, "../..");
-const DEFAULT_SEEDS = ["1-4"];
+/** Between them they have every kind of fault, and both sizes of cluster. */
+const DEFAULT_SEEDS = ["102", "111", "113", "114"];
 const EVIDENCE: readonly Evidence[] = ["logs", "metrics"];
 
 const { values: options, positionals } = parseArgs({

@@ -9,6 +9,8 @@ import { FOREVER, type Interval, overlay } from "../spans.ts";
 export interface Measured extends Standing, Interval {
   /** When the endpoint began to answer without a break. */
   readonly answeringSinceMs: number;
+  /** It has answered since it was first asked, so that time marks no recovery. */
+  readonly hasAlwaysAnswered: boolean;
 }
 
 const ANSWERS: ReadonlySet<Standing["is"]> = new Set(["leads", "follows", "lags", "leaderless", "runs"]);
@@ -18,7 +20,7 @@ export function measuredBy(series: { readonly standings: readonly Standing[] } |
   return (series?.standings ?? []).map((standing, index, all) => {
     answeringSinceMs = ANSWERS.has(standing.is) ? Math.min(answeringSinceMs, standing.startMs) : FOREVER;
     const endMs = Math.min(standing.lastMs + STANDING_LASTS_MS, all[index + 1]?.startMs ?? FOREVER);
-    return { ...standing, endMs, answeringSinceMs };
+    return { ...standing, endMs, answeringSinceMs, hasAlwaysAnswered: answeringSinceMs === all[0]?.startMs };
   });
 }
 
@@ -43,7 +45,8 @@ function answered(span: MemberSpan, standing: Measured, id: string | null): Part
   if (span.condition === "starting" && span.run) return alive;
   const own = hasNoProcess(span) ? { run: null } : {};
   if (is === "leaderless") return { ...own, ...alive, ...NO_ROLE, ...knownAs(is, "measured", [line], startMs, lastMs) };
-  const sinceMs = is === "lags" || span.condition !== "serving" ? startMs : Math.max(span.sinceMs, answeringSinceMs);
+  const servingMs = standing.hasAlwaysAnswered ? span.sinceMs : Math.max(span.sinceMs, answeringSinceMs);
+  const sinceMs = is === "lags" || span.condition !== "serving" ? startMs : servingMs;
   return {
     ...own,
     ...alive,

@@ -42,6 +42,12 @@ function isDeathOf({ run, aliveMs, basis }: MemberSpan, atMs: number, isRepeat: 
     : atMs > Math.min(run.servingMs ?? FOREVER, run.first.atMs + REDIAL_MS);
 }
 
+/** The one refusal that was seen is the prober's, which may have met it seconds before it says so. */
+function isOnlyProbed({ outage }: PeerReport): boolean {
+  if (!outage?.isProbed || outage.beganClosed || outage.refusedMs === null) return false;
+  return (outage.lastRefusedMs ?? outage.refusedMs) - outage.refusedMs < REDIAL_MS;
+}
+
 /** A process that is killed logs nothing, but its peers see its connections close. */
 export function withDeaths(history: History, { reports, returnsMs }: PeerViews): History {
   const absences = absencesAmong(reports, isClosed);
@@ -60,7 +66,7 @@ export function withDeaths(history: History, { reports, returnsMs }: PeerViews):
       : null;
   const closed = overlay(
     history,
-    deathsAt(({ startMs }) => startMs),
+    deathsAt((report) => (isOnlyProbed(report) ? null : report.startMs)),
     dying(false),
   );
   const own = overlay(

@@ -2,7 +2,7 @@
 
 import { leaderTermsOf, type Member } from "../../store/selectors/members.ts";
 import { hasNoProcess, isWithoutLeader, knownAs, type MemberSpan, NO_ROLE } from "../condition.ts";
-import { ELECTION_MS, SAME_MOMENT_MS, STEP_DOWN_MS } from "../margins.ts";
+import { ELECTION_MS, READ_TIMEOUT_MS, SAME_MOMENT_MS, STEP_DOWN_MS } from "../margins.ts";
 import { countUpTo, FOREVER, overlay } from "../spans.ts";
 
 /** A new leader was elected, or a leader ceased to be one. */
@@ -17,11 +17,13 @@ export function upheavalsOf(
   members: readonly Member[],
   histories: readonly { readonly id: string | null; readonly spans: readonly MemberSpan[] }[],
 ): Upheaval[] {
-  const elections = leaderTermsOf(members).flatMap(({ atMs, term, previous }): Upheaval[] =>
-    previous === null || term === null
-      ? []
-      : [{ atMs, noticedInMs: ELECTION_MS, concerns: (span) => span.term === null || span.term < term }],
-  );
+  const elections = leaderTermsOf(members).flatMap(({ atMs, term, previous, leader }): Upheaval[] => {
+    if (previous === null || term === null) return [];
+    // A member that has just found this leader by a late message of an older term does not name it again.
+    const hasJustFound = (span: MemberSpan): boolean => span.leader === leader && span.sinceMs > atMs - READ_TIMEOUT_MS;
+    const concerns = (span: MemberSpan): boolean => (span.term === null || span.term < term) && !hasJustFound(span);
+    return [{ atMs, noticedInMs: ELECTION_MS, concerns }];
+  });
   const endings = histories.flatMap(({ id, spans }) =>
     spans.flatMap((span, index): Upheaval[] => {
       const isOut =
