@@ -114,10 +114,7 @@ export function checkOomKiller(label: string): NextStep {
 }
 
 export function checkProcess({ label, showProcess }: Deployment, opening = ""): NextStep {
-  return read(
-    `${opening}See whether etcd runs on ${label}, and how it last exited (137 or signal 9 is a kill).`,
-    showProcess,
-  );
+  return read(`${opening}See whether etcd runs on ${label}. A last exit with 137 or signal 9 is a kill.`, showProcess);
 }
 
 export function checkName(label: string, error: string): NextStep {

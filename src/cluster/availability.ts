@@ -1,6 +1,6 @@
 /** "Is it up, and can I lose one?", for the present moment. */
 
-import { isWithoutLeader } from "./condition.ts";
+import { isFirstHand, isWithoutLeader } from "./condition.ts";
 import type { History, MemberHistory } from "./history.ts";
 import { spareVoters } from "./majority.ts";
 import { ELECTION_MS } from "./margins.ts";
@@ -47,7 +47,11 @@ export function availabilityOf(history: History): Availability {
   // Two members that cannot reach each other are worth only one if the member that links them is lost.
   const linked = count(true) - Number(each.some(({ now }) => now.isBadlyConnected));
   const sure = linked - each.filter((one) => one.isUp && one.now.isStalled).length;
-  const [least, most] = [sure, sure + count(null)].map((up) => (isWritable ? spareVoters(up, each.length) : 0));
+  // A peer stays connected to a member that lags, and for a while to one that is frozen.
+  const unread = each.filter((one) => one.isUp && !isFirstHand(one.now)).length;
+  const [least, most] = [sure - unread, sure + count(null)].map((up) =>
+    isWritable ? spareVoters(up, each.length) : 0,
+  );
   return {
     voters: each.length,
     votersUp: count(null) > 0 ? null : count(true),

@@ -135,11 +135,13 @@ export function historyOf(state: State, members: readonly Member[], clockMs: num
   const withProcesses = [...read, ...unread].map((one) => ({ ...one, spans: withDeaths(one.spans, one.views) }));
 
   const upheavals = upheavalsOf(members, withProcesses);
+  // A member vouches for its peers only while it runs itself, which its own log cannot show.
+  const witnesses = withProcesses.flatMap(({ member, spans }) => (member ? { member, history: spans } : []));
   const seen = withProcesses.map((one) => {
     const { id, member, views } = one;
     const own = member ? withSilences(withUnseenDeaths(one.spans, member), member, upheavals, nowMs) : one.spans;
     const vouched =
-      id === null || spanAt(own, nowMs).run ? [] : observers.flatMap((observer) => vouchedFor(id, observer));
+      id === null || spanAt(own, nowMs).run ? [] : witnesses.flatMap((witness) => vouchedFor(id, witness));
     const ledMs = terms.flatMap(({ leader, atMs }) => (leader === id ? atMs : []));
     const spans = withLostContact(withConnections(own, vouched, ledMs), member, views, nowMs);
     return { ...one, spans: upTo(withRemoval(spans, id, members), nowMs) };

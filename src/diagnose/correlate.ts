@@ -95,8 +95,12 @@ function foldInto(stall: Finding, outage: Finding): void {
   raiseSeverity(stall, outage.severity);
   stall.ongoing ||= outage.ongoing;
   stall.endMs = Math.max(stall.endMs, outage.endMs);
-  stall.effects.push(
-    `${outage.subject?.label ?? "The cluster"} was ${outage.subject ? "out of touch with its peers" : "without a quorum"} for ${formatSpan(outage.endMs - outage.startMs)}.`,
+  const length = formatSpan(outage.endMs - outage.startMs);
+  const was = outage.ongoing ? "has been" : "was";
+  stall.effects.unshift(
+    outage.subject
+      ? `${outage.subject.label} ${was} out of touch with its peers for ${length}.`
+      : `The cluster ${was} without a quorum for ${length}${outage.ongoing ? ", so nothing can be written" : ""}.`,
   );
 }
 

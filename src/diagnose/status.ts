@@ -32,6 +32,7 @@ function votersInWords({ voters, votersUp, canLose, each }: Availability, { now 
     return [`Of ${plural(voters, "voter")}, it is not known whether ${labels(null)} can serve${missing}.`];
   const count = `${votersUp} of ${plural(voters, "voter")} ${votersUp === 1 ? "is" : "are"} up${missing}`;
   if (now.isOutnumbered) return [`${count}, which is no quorum.`];
+  if (canLose === null) return [`${count}, but those that are not read may be frozen or behind.`];
   // Processes that run but have no leader are up, yet leave no margin to speak of.
   return now.state === "held" ? [`${count}, and ${canLose || "no"} more can be lost.`] : [];
 }

@@ -18,6 +18,16 @@ export function safetyOf(
   if (votersUp === null || canLose === null) {
     const counted = plural(voters, "voter");
     if (state === "down") return { level: "lost", wordings: [`${counted}, and no quorum`, "no quorum"] };
+    if (canLose === 0 && !each.some(({ now }) => now.condition === "serving"))
+      return { level: "lost", wordings: [`${counted}, and none is known to serve`, counted] };
+    if (votersUp !== null)
+      return {
+        level: "unknown",
+        wordings: [
+          `${votersUp} of ${voters} seem up: read them all before a restart`,
+          `${votersUp} of ${voters} seem up`,
+        ],
+      };
     if (canLose === 0 && voters > 1)
       return { level: "tight", wordings: [`${counted}: one more down stops writes`, `${counted}, can lose 0`] };
     return { level: "unknown", wordings: [`${counted}; the log does not say which are up`, counted] };

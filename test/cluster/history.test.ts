@@ -118,7 +118,15 @@ describe("can lose one", () => {
     const after = (second) =>
       reportOnLines(starts("cp1", 0), active(1, PEER), active(1, THIRD), left, active(70, THIRD), quiet(second)).status;
     expect(after(75)).toMatchObject({ votersUp: null, canLose: null });
-    expect(after(200)).toMatchObject({ votersUp: 3, canLose: 1 });
+    expect(after(200)).toMatchObject({ votersUp: 3, canLose: null });
+  });
+
+  test("is not promised for peers that only a dead member was connected to", () => {
+    const active = (id) => line({ second: 1, msg: "peer became active", "peer-id": id });
+    const state = stateAfter(starts("cp1", 0), active(PEER), active(THIRD));
+    for (const second of SCRAPES)
+      reduce(state, second === 60 ? scrape(second, "cp1") : scraped(msAt(second), CLOSED, "cp1"));
+    expect(reportOf(state).status).toMatchObject({ state: "degraded", votersUp: null, canLose: 0 });
   });
 });
 
@@ -225,6 +233,13 @@ test("the first scrape does not hide a link that was already broken", () => {
   );
   const scrapes = SCRAPES.flatMap((second) => NAMES.map((name) => scrape(second, name)));
   expect(reportAt(69, { cp3: complaints }, scrapes).status).toMatchObject({ state: "degraded", canLose: 0 });
+});
+
+test("a kill that nobody saw is not blamed for an election that the member itself logged", () => {
+  const changed = line({ second: 60, msg: `raft.node: ${SELF} changed leader from ${SELF} to ${PEER} at term 3` });
+  const { incidents } = reportOnLines(starts("cp1", 0), changed, starts("cp1", 130));
+  const { effects } = incidents.find(({ cause }) => cause === "member-down");
+  expect(effects).toEqual(["Nothing shows when: it died at some time in the 1m10s before that start."]);
 });
 
 test("a source that is lost is unknown, and never quiet", () => {

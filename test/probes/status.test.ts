@@ -27,7 +27,7 @@ test.for([
   ["a log that names no voters", [quiet(1)], ["quiet", null, null, null]],
   ["a lone voter", running(), ["quiet", 1, 1, 0]],
   ["peers that the log says nothing of", THREE, ["quiet", 3, null, null]],
-  ["peers that answer", [THREE, active(PEER), active(THIRD)], ["quiet", 3, 3, 1]],
+  ["peers that answer", [THREE, active(PEER), active(THIRD)], ["quiet", 3, 3, null]],
   ["one peer lost", [THREE, active(PEER), active(THIRD), lost(THIRD), quiet(20)], ["degraded", 3, 2, 0]],
   ["both peers lost", [THREE, active(PEER), active(THIRD), lost(PEER), lost(THIRD)], ["down", 3, 1, 0]],
   ["a stall going on", [running(), slowFsync({ second: 9, tookMs: 3000 })], ["degraded", 1, 1, 0]],

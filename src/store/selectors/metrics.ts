@@ -124,7 +124,11 @@ export function hasBeenPolled({ samples }: State): boolean {
 function metricsNotes(name: string, { problem, latest, isSilenceTelling }: Series<MetricsSample>): string[] {
   if (problem !== null) return [`Metrics from ${name}: ${problem}${isSilenceTelling ? "" : "; using the log alone"}.`];
   if (latest?.sample.wasReset) return [`Metrics from ${name}: the counters were reset by a restart.`];
-  return latest && !latest.sample.latencies.apply ? [`Metrics from ${name}: this version has no apply histogram.`] : [];
+  // The histogram appears with the first request that is applied.
+  const hasApplied = latest?.sample.hasLeader === true && latest.sample.intervalMs !== null;
+  return hasApplied && !latest.sample.latencies.apply
+    ? [`Metrics from ${name}: this version has no apply histogram.`]
+    : [];
 }
 
 export function endpointNotes({ samples }: State, onlyFailed = false): string[] {

@@ -60,7 +60,14 @@ function inWords(cluster: Cluster, { previous, leader, term, atMs, lostMs, isPla
   return `${moved} at term ${term}${atMs - lostMs >= 100 ? `, after ${formatDuration(atMs - lostMs)} without a leader` : ""}`;
 }
 
+/** The member logged the election's end itself, before the trouble that is told of it began. */
+function hasOutlived({ subject, startMs }: Finding, { term, isPlanned }: LeaderChange): boolean {
+  const logged = subject?.member && !isPlanned ? leaderTermsOf([subject.member]) : [];
+  return logged.some((one) => one.term === term && one.atMs <= startMs);
+}
+
 function isBehind(cause: Finding, change: LeaderChange): boolean {
+  if (cause.kind.election === "gone" && hasOutlived(cause, change)) return false;
   const isOldLeaders = cause.subject ? cause.subject.id === change.previous : cause.isPlanned && change.isPlanned;
   switch (cause.kind.election) {
     case "held-up":

@@ -1,6 +1,6 @@
 import type { MemberSpan } from "../../../cluster/condition.ts";
 import { historyOfMember, type MemberHistory } from "../../../cluster/history.ts";
-import { PLANNED_RESTART_MS } from "../../../cluster/margins.ts";
+import { PLANNED_RESTART_MS, TRAILING_MS } from "../../../cluster/margins.ts";
 import { type Episode, episodesOf, isWithin, spansIn } from "../../../cluster/spans.ts";
 import type { RunEnd } from "../../../store/process/runs.ts";
 import { formatSpan, MINUTE_MS, NO_TIME, SECOND_MS } from "../../../text/format.ts";
@@ -80,7 +80,12 @@ function kill(streak: Streak): Draft {
       seen && !isLoop
         ? `${member.label} vanished for ${formatSpan(restartMs - startMs)} and started again with no stop logged: it was killed (SIGKILL or out of memory).`
         : `${member.label} started again${timesInWords(runs)} with no stop logged: it was killed (SIGKILL or out of memory), or its host went down.`,
-    effects: unfinishedStart(last).map((effect) => `${effect} So early, even a SIGTERM leaves no line.`),
+    effects: [
+      ...(seen || isLoop || restartMs - startMs < TRAILING_MS
+        ? []
+        : [`Nothing shows when: it died at some time in the ${formatSpan(restartMs - startMs)} before that start.`]),
+      ...unfinishedStart(last).map((effect) => `${effect} So early, even a SIGTERM leaves no line.`),
+    ],
     evidence: [...(seen?.evidence.slice(0, 2) ?? [first.lastLine]), ...restarts.slice(-2).map((run) => run.first.line)],
     remedy: { for: "member-killed", subject: subjectOf(member) },
     ...explainsWaits(streak, (run) => deaths.get(run)?.startMs ?? run.lastMs),
