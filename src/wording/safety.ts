@@ -19,7 +19,7 @@ export function safetyOf(
     const counted = plural(voters, "voter");
     if (state === "down") return { level: "lost", wordings: [`${counted}, and no quorum`, "no quorum"] };
     if (canLose === 0 && !each.some(({ now }) => now.condition === "serving"))
-      return { level: "lost", wordings: [`${counted}, and none is known to serve`, counted] };
+      return { level: "tight", wordings: [`${counted}, and none is known to serve`, counted] };
     if (votersUp !== null)
       return {
         level: "unknown",
