@@ -1,4 +1,4 @@
-/** `npm run test:faults -- 1-20` runs those seeds. CONTRIBUTING.md describes the method. */
+/** `npm run test:faults -- 1-20` runs those seeds. docs/benchmark.md describes the method. */
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
@@ -19,6 +19,7 @@ const { values: options, positionals } = parseArgs({
   options: {
     etcd: { type: "string", default: join(ROOT, ".cache/etcd/etcd") },
     jobs: { type: "string", default: "4" },
+    tries: { type: "string", default: "1" },
     out: { type: "string", default: join(ROOT, ".cache/faults") },
   },
 });
@@ -75,9 +76,21 @@ async function runSeed(seed: number): Promise<Score> {
 if (!existsSync(options.etcd)) fail(`${options.etcd} is missing; run tools/fetch-etcd.sh`);
 const queue = (positionals.length > 0 ? positionals : DEFAULT_SEEDS).flatMap(seedsIn);
 const scores: Score[] = [];
+const failedSeeds: number[] = [];
+
+/** Every run counts in the score. Only the exit code forgives a seed that passes on another try. */
+async function trySeed(seed: number): Promise<void> {
+  for (let tried = 0; tried < Number(options.tries); tried++) {
+    const score = await runSeed(seed);
+    scores.push(score);
+    if (hasPassed(score)) return;
+  }
+  failedSeeds.push(seed);
+}
+
 await Promise.all(
   range(Number(options.jobs)).map(async () => {
-    for (let seed = queue.shift(); seed !== undefined; seed = queue.shift()) scores.push(await runSeed(seed));
+    for (let seed = queue.shift(); seed !== undefined; seed = queue.shift()) await trySeed(seed);
   }),
 );
 const seconds = sumBy(scores, (score) => score.seconds);
@@ -90,4 +103,4 @@ for (const evidence of EVIDENCE) {
 }
 const passed = scores.filter(hasPassed).length;
 console.log(`faults: ${passed} passed, ${scores.length - passed} failed`);
-process.exitCode = passed === scores.length && passed > 0 ? 0 : 1;
+process.exitCode = failedSeeds.length === 0 && passed > 0 ? 0 : 1;
