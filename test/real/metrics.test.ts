@@ -40,7 +40,7 @@ test("a frozen process, which logs nothing, is seen through its metrics endpoint
   member.startLoad();
 
   const frozen = await watch.waitFor((object) => object.type === "incident" && object.summary.includes("frozen"));
-  expect(frozen).toMatchObject({ cause: "host-stall", severity: "warning", member: member.id, ongoing: true });
+  expect(frozen).toMatchObject({ cause: "host-stall", severity: "critical", member: member.id, ongoing: true });
   member.signal("SIGCONT");
   await watch.waitFor(incident({ id: frozen.id, change: "ended" }));
 
