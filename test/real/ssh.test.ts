@@ -85,7 +85,8 @@ test("a cut connection shows, and no line is lost or repeated across rotations a
   const report = await watch.stop();
   expect(printed()).toEqual(written);
   expect(report.input).toMatchObject({ lines: written.length, damagedLines: 0 });
-  expect(watch.objects.findLast(source({})).state).toBe("following");
+  // A note on the gap may come before or after the line that says that the host is back.
+  expect(watch.objects.filter(source({})).findLast(({ state }) => state !== "note").state).toBe("following");
 });
 
 test("a host that is down at the start does not stop the others, and is read once it is up", async () => {
