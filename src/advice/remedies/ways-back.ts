@@ -27,7 +27,10 @@ function wayBack(cluster: Cluster, { subject, span }: AwayVoter): { rank: number
   if (span.condition === "gone")
     return {
       rank: 3,
-      steps: [start(`${label} needs only to run again, on the data that it has.`), checkOomKiller(label)],
+      steps: [
+        checkOomKiller(label),
+        start(`${label} ended with no stop logged. If it ran out of memory, give it more first, or it may end again.`),
+      ],
     };
   return {
     rank: 4,
