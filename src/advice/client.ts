@@ -74,7 +74,7 @@ function hostsOf(cluster: Cluster, subjects: readonly Subject[]): string[] {
 /** Asks one member, from its own host. Without a subject, that is any member. */
 export function oneMember(cluster: Cluster, subject: Subject | undefined, label?: string): Client {
   const asked = subject ?? { id: null, label: "a healthy member", member: null };
-  const deployment = deploymentOf(cluster, asked, label);
+  const deployment = deploymentOf(cluster, asked, { label, isAsked: true });
   const url = clientUrlOf(cluster, asked);
   const isUsable = url !== null && (asked.member !== null || !isLoopbackOnly(cluster, deployment));
   return client(deployment, isUsable ? shellWord(url) : null, hostsOf(cluster, [asked]));

@@ -100,18 +100,23 @@ const DEPLOYMENTS = {
 };
 const PROGRAMS = /(?<=^|[\s(/])(?:crictl|systemctl|k3s|rke2|k0s|talosctl|oc|docker|rke|kubectl|kubeadm)(?= )/gm;
 
-async function stepsOn({ file, prefix = () => "", host = (n) => `10.0.0.${n}`, dataDir }, trouble, size = 3) {
+async function stepsOn(
+  { file, prefix = () => "", host = (n) => `10.0.0.${n}`, dataDir, version = "3.5.21", settings = {} },
+  trouble,
+  size = 3,
+) {
   const ids = IDS.slice(0, size);
   const logs = ids.map((id, index) => {
     const n = index + 1;
     const lines = [
       line({
         msg: "starting an etcd server",
-        "etcd-version": "3.5.21",
+        "etcd-version": version,
         name: `cp${n}`,
         "data-dir": dataDir,
         "advertise-client-urls": [`https://${host(n)}:2379`],
         "initial-advertise-peer-urls": [`https://${host(n)}:2380`],
+        ...settings,
       }),
       line({ msg: "restarting local member", "local-member-id": id, "cluster-id": "c1" }),
       configuration({ second: 0, voters: ids }).replace(`"${SELF} `, `"${id} `),
@@ -127,6 +132,13 @@ async function stepsOn({ file, prefix = () => "", host = (n) => `10.0.0.${n}`, d
 
 const commandsIn = (steps) => `${steps.flatMap(({ command }) => command ?? []).join("\n")}\n`;
 
+const stepWith = (steps, words) => steps.find(({ command }) => command?.includes(words));
+
+const REMOVED = warning({
+  second: 20,
+  msg: "server error",
+  error: "the member has been permanently removed from the cluster",
+});
 const DAMAGE = line({ second: 20, level: "panic", msg: "failed to open database", error: "invalid database" });
 const FULL = warning({ second: 20, msg: "alarm raised", alarm: "NOSPACE" });
 const TROUBLES = [
@@ -203,3 +215,24 @@ test.for(["k3s", "k0s", "RKE2 with its own folder", "Docker", "a unit that is no
     expect(readdirSync(cwd)).not.toContain("made");
   },
 );
+
+test.for([
+  ["NODE", DEPLOYMENTS.Talos, "etcd snapshot", " reset "],
+  ["POD", { file: (n) => `kube-system_kv-${n}_${POD_UID}/etcd/0.log` }, "snapshot save", "delete pvc"],
+  ["CONTAINER", { file: inFile, dataDir: "/bitnami/etcd/data" }, "snapshot save", "docker stop"],
+])("the %s that is asked for a snapshot is never the one that is erased", async ([name, deployment, asks, erases]) => {
+  const mismatch = line({
+    second: 20,
+    level: "error",
+    msg: "Detected compaction hash mismatch",
+    "peer-ids": PEER,
+    "quorum-exist": true,
+  });
+  const start = line({ msg: "starting an etcd server", "data-dir": deployment.dataDir ?? "/data" });
+  const own = line({ msg: "restarting local member", "local-member-id": SELF, "cluster-id": "c1" });
+  const { incidents } = await readNamed({ [deployment.file(1)]: logOf(start, own, mismatch) });
+  const { steps } = incidents.find(({ cause }) => cause === "corruption");
+  expect(stepWith(steps, asks).command).not.toContain(`{${name}:?`);
+  expect(stepWith(steps, asks).command).toContain(`{HEALTHY_${name}:?`);
+  expect(stepWith(steps, erases).command).toContain(`{${name}:?`);
+});

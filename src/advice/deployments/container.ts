@@ -5,14 +5,14 @@ import { change, read, variable } from "../steps.ts";
 import { CERTIFICATES_UNKNOWN, plain } from "./plain.ts";
 import { etcdctlAt, mayNeedCertificates } from "./shared/actions.ts";
 import type { Deployment, DeploymentKind } from "./shared/deployment.ts";
-import { isBitnami, type Site } from "./shared/site.ts";
+import { isBitnami, type Site, unnamed } from "./shared/site.ts";
 
 const LOG_FILE = /\/docker\/containers\/([0-9a-f]{12})/;
 
 /** `name` is null if the container is not known. */
 export function inContainer(site: Site, name: string | null): Deployment {
   const { label } = site;
-  const word = name ? shellWord(name) : variable("CONTAINER", "the container of this etcd");
+  const word = name ? shellWord(name) : unnamed(site, "CONTAINER", "the container");
   const host = plain(site);
   return {
     ...host,

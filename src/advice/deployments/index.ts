@@ -9,7 +9,7 @@ import { plain } from "./plain.ts";
 import { rke1 } from "./rke1.ts";
 import { rke2 } from "./rke2.ts";
 import type { Deployment } from "./shared/deployment.ts";
-import { siteOf } from "./shared/site.ts";
+import { type Site, siteOf } from "./shared/site.ts";
 import { statefulSet } from "./stateful-set.ts";
 import { systemd } from "./systemd.ts";
 import { talos } from "./talos.ts";
@@ -24,9 +24,13 @@ const KINDS = [statefulSet, rke2, k3s, k0s, talos, openshift, rke1, systemd, kub
  * A member whose own log does not show how it is run is taken to be run as the others are. `subject` is null for the
  * cluster as a whole, and `label` is what the steps then call the place.
  */
-export function deploymentOf(cluster: Pick<Cluster, "members">, subject: Subject | null, label?: string): Deployment {
+export function deploymentOf(
+  cluster: Pick<Cluster, "members">,
+  subject: Subject | null,
+  { label, isAsked }: Partial<Pick<Site, "label" | "isAsked">> = {},
+): Deployment {
   const own = siteOf(cluster, subject);
-  const site = { ...own, label: label ?? own.label };
+  const site = { ...own, label: label ?? own.label, isAsked };
   for (const member of [null, ...cluster.members]) {
     const model = member ? siteOf(cluster, subjectOf(member)) : site;
     const kind = KINDS.find(({ recognises }) => recognises(model));

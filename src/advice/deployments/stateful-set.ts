@@ -9,7 +9,7 @@ import { anywhere, change, destructive, keepCopy, read, STAMP, variable } from "
 import { CERTIFICATES_UNKNOWN, plain } from "./plain.ts";
 import { etcdctlAt, mayNeedCertificates } from "./shared/actions.ts";
 import type { DeploymentKind } from "./shared/deployment.ts";
-import { isBitnami, type Site } from "./shared/site.ts";
+import { isBitnami, type Site, unnamed } from "./shared/site.ts";
 
 const NUMBERED = /^(.+)-\d+$/;
 /** A pod's name under a headless Service: POD.SERVICE.NAMESPACE.svc, or POD.SERVICE where charts call that `-headless`. */
@@ -31,7 +31,7 @@ export const statefulSet: DeploymentKind = {
   at(site, model) {
     const { name, namespace = podOf(model).namespace } = podOf(site);
     const kubectl = `kubectl -n ${namespace ? shellWord(namespace) : variable("NAMESPACE", "the namespace of the pod")}`;
-    const pod = name ? shellWord(name) : variable("POD", "the name of the pod");
+    const pod = name ? shellWord(name) : unnamed(site, "POD", "the pod");
     const setName = NUMBERED.exec(name ?? podOf(model).name ?? "")?.[1];
     const set = `statefulset/${setName ? shellWord(setName) : variable("STATEFULSET", "the name of the StatefulSet")}`;
     const hasScript = isBitnami(site) || isBitnami(model);

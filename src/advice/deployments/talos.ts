@@ -4,7 +4,7 @@ import { shellWord } from "../../text/safe.ts";
 import { anywhere, change, destructive, keepCopy, read, STAMP, variable } from "../steps.ts";
 import { plain } from "./plain.ts";
 import type { DeploymentKind, Request } from "./shared/deployment.ts";
-import { withDefaults } from "./shared/site.ts";
+import { unnamed, withDefaults } from "./shared/site.ts";
 
 const SUBCOMMANDS: Readonly<Record<Request, string>> = {
   status: "status",
@@ -23,7 +23,7 @@ export const talos: DeploymentKind = {
   at(logged) {
     const site = withDefaults(logged, "/var/lib/etcd");
     const { label, peerHost } = site;
-    const node = `talosctl -n ${peerHost ? shellWord(peerHost) : variable("NODE", "the address of the node")}`;
+    const node = `talosctl -n ${peerHost ? shellWord(peerHost) : unnamed(site, "NODE", "the address")}`;
     const wipe = (advice: string) =>
       destructive(
         `${advice} This erases all of its /var, with the images and any local volumes, and reboots it.`,

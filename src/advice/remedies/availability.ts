@@ -47,7 +47,7 @@ export const AVAILABILITY: Advisers<AvailabilityRemedy> = {
   terminated: ({ isLoop }, { deployment }) => deployment.whoStoppedIt(isLoop),
   "no-quorum": ({ isCauseKnown, away }, { cluster, ongoing }) => [
     ...(ongoing ? waysBack(cluster, away) : []),
-    checkProcess(deploymentOf(cluster, null, "each host"), "Bring a majority of the voters back. "),
+    checkProcess(deploymentOf(cluster, null, { label: "each host" }), "Bring a majority of the voters back. "),
     tryPeerPort(cluster, everyMember(cluster), "From each host, try the others' peer port."),
     (!isCauseKnown && readAllLogs(cluster)) || checkMembers(cluster, { isQuorumInDoubt: true }),
     ongoing && NEVER_FORCE,

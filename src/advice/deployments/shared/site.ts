@@ -4,6 +4,7 @@ import type { Subject } from "../../../diagnose/types.ts";
 import type { Settings } from "../../../parse/facts.ts";
 import type { Member } from "../../../store/selectors/members.ts";
 import { settingsOf } from "../../../store/selectors/settings.ts";
+import { variable } from "../../steps.ts";
 import { parseVersion, type Version } from "../../version.ts";
 
 export interface Pod {
@@ -30,6 +31,18 @@ export interface Site {
   readonly logs: string;
   /** The values of its settings, one for each line. */
   readonly paths: string;
+  /** It is asked on the cluster's behalf, and is not the member that the steps mend. */
+  readonly isAsked?: boolean;
+}
+
+/**
+ * A word for the pod, node or container of a member, where the logs do not name it. The member that is asked has a
+ * variable of its own, or the value that was set to save its snapshot would also say whose data to erase.
+ */
+export function unnamed({ isAsked }: Site, name: string, what: string): string {
+  return isAsked
+    ? variable(`HEALTHY_${name}`, `${what} of a healthy member`)
+    : variable(name, `${what} of the member in trouble`);
 }
 
 const NAME = "[a-z0-9][a-z0-9.-]*";
