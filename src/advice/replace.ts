@@ -64,10 +64,15 @@ function identityOf(cluster: Cluster, subject: Subject, healthy: Client, isRemov
   };
 }
 
+/** A learner neither saves a snapshot nor changes the membership. */
+function otherVoters(cluster: Cluster, subject: Subject): Subject[] {
+  return othersPresent(cluster, subject).filter(
+    ({ id }) => !cluster.members.some(({ raft }) => raft.learners.includes(id ?? "")),
+  );
+}
+
 function checkOthers(cluster: Cluster, subject: Subject, isUnderAlarm: boolean): NextStep {
-  const present = othersPresent(cluster, subject);
-  const voters = present.filter(({ id }) => !cluster.members.some(({ raft }) => raft.learners.includes(id ?? "")));
-  const client = eachMember(cluster, voters, { without: subject });
+  const client = eachMember(cluster, otherVoters(cluster, subject), { without: subject });
   const action = `check that the other members have a quorum without ${subject.label}. Do not go on unless they`;
   const check = client.isLocal ? `On each other member's host, ${action}` : on(client.deployment, action);
   // Under an alarm, `endpoint health` calls every member unhealthy.
@@ -135,7 +140,7 @@ export function replaceMember(
       ),
     ];
   const deployment = deploymentOf(cluster, subject);
-  const healthy = oneMember(cluster, othersPresent(cluster, subject)[0]);
+  const healthy = oneMember(cluster, otherVoters(cluster, subject)[0]);
   const there = healthy.deployment;
   const identity = identityOf(cluster, subject, healthy, isRemovedAlready);
   const byId = there.removeMember?.(identity.id) ?? healthy.etcdctl((start) => `${start} member remove ${identity.id}`);
@@ -143,6 +148,7 @@ export function replaceMember(
   const replacement: Replacement = {
     healthy: there,
     peerHost: identity.peerHost,
+    isRemovedAlready,
     remove: (command = byId) => [
       ...(isRemovedAlready ? [] : [destructive(on(there, `remove ${label} from the cluster. ${TRY_AGAIN}`), command)]),
       ...(isUnderAlarm ? [disarm] : []),

@@ -62,5 +62,11 @@ export function variable(name: string, what: string): string {
   return `"\${${name}:?set it to ${what}}"`;
 }
 
+/** The backup that is to be restored. `isThere` goes before a command that erases data to make way for it. */
+export function backupFile(what: string): { readonly word: string; readonly isThere: string } {
+  const word = variable("BACKUP", what);
+  return { word, isThere: `ls -lL ${word}` };
+}
+
 /** Makes the name of a copy unique. */
 export const STAMP = "$(date +%Y%m%d-%H%M%S)";

@@ -123,7 +123,7 @@ async function stepsOn(
       line({ msg: `raft.node: ${id} elected leader ${ids.at(-1)} at term 2`, logger: "raft" }),
       line({ msg: "ready to serve client requests" }),
       index === 0 ? trouble : quiet(30),
-    ];
+    ].flat();
     return [file(n), logOf(lines.map((text) => prefix(n) + text))];
   });
   const { incidents } = await readNamed(Object.fromEntries(logs));
@@ -235,4 +235,33 @@ test.for([
   expect(stepWith(steps, asks).command).not.toContain(`{${name}:?`);
   expect(stepWith(steps, asks).command).toContain(`{HEALTHY_${name}:?`);
   expect(stepWith(steps, erases).command).toContain(`{${name}:?`);
+});
+
+const BITNAMI = DEPLOYMENTS["Bitnami's chart, known by its addresses"];
+
+test.for([
+  ["Talos", DEPLOYMENTS.Talos, /-n 10.0.0.1 cp \/var\/lib\/etcd [\s\S]* reset /],
+  ["a StatefulSet", BITNAMI, /cp -a [\s\S]*delete pvc/],
+])("on %s, a removed member's sound data is copied before it is erased", async ([, deployment, order]) => {
+  expect(commandsIn(await stepsOn(deployment, REMOVED))).toMatch(order);
+});
+
+test.for(["Talos", "k0s"])("%s resets nothing for a backup that is not there", async (name) => {
+  const { command } = stepWith(await stepsOn(DEPLOYMENTS[name], DAMAGE, 1), " reset");
+  const script = `talosctl() { echo erased; }; k0s() { echo erased; }; ${command}`;
+  const runWith = (BACKUP) => spawnSync("sh", ["-c", script], { env: { PATH: process.env.PATH, BACKUP } }).stdout;
+  expect(String(runWith("/no/such/backup"))).not.toContain("erased");
+  expect(String(runWith(import.meta.filename))).toContain("erased");
+});
+
+test("a learner is not asked to save the snapshot or to remove a member", async () => {
+  const withLearner = configuration({ second: 1, voters: [SELF, THIRD, "d4"], learners: [PEER] });
+  const steps = await stepsOn(DEPLOYMENTS.Debian, [withLearner, DAMAGE]);
+  expect(stepWith(steps, "snapshot save").command).toContain("10.0.0.3");
+});
+
+test("Bitnami's script neither erases the snapshot nor restores an old one", async () => {
+  const commands = commandsIn(await stepsOn(BITNAMI, DAMAGE));
+  expect(commands).toContain("snapshot save /bitnami/etcd/etcd-backup-");
+  expect(commands).toMatch(/ETCD_START_FROM_SNAPSHOT=no[\s\S]*delete pvc/);
 });

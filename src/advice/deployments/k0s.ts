@@ -3,7 +3,7 @@
  * pkg/component/controller/etcd.go, and its manual's pages on removing a controller and on backups.
  */
 
-import { change, destructive, keepCopy, pathWord, read, STAMP, variable } from "../steps.ts";
+import { backupFile, change, destructive, keepCopy, pathWord, read, STAMP } from "../steps.ts";
 import type { DeploymentKind } from "./shared/deployment.ts";
 import { certificatesIn, withDefaults } from "./shared/site.ts";
 import { inUnit } from "./systemd.ts";
@@ -31,13 +31,15 @@ export const k0s: DeploymentKind = {
     );
     // The reset erases all of k0s's folder, so the copy goes beside that.
     const copy = keepCopy(
-      `On ${label}, keep a copy of etcd's data and the certificates outside k0s's folder.`,
+      `On ${label}, keep a copy of etcd's data and the certificates outside k0s's folder. Do not go on if this fails.`,
       `copy=${pathWord(`${root}.copy-`)}${STAMP} && mkdir -m 700 "$copy" && cp -a ${base.dataFolder} ${pathWord(`${root}/pki`)} "$copy"`,
     );
-    const reset = destructive(
-      `On ${label}, reset k0s, and then reboot the host. This erases its data, and any pods on it.`,
-      `k0s reset${inRoot}`,
-    );
+    const backup = backupFile("an archive from k0s backup");
+    const reset = (first = "") =>
+      destructive(
+        `On ${label}, reset k0s, and then reboot the host. This erases its data, and any pods on it.`,
+        `${first}k0s reset${inRoot}`,
+      );
     return {
       ...base,
       name: "k0s",
@@ -52,7 +54,7 @@ export const k0s: DeploymentKind = {
         stop,
         ...remove({ text: `k0s etcd leave${inRoot} --peer-address ${peerHost}`, isOnHost: true }),
         copy,
-        reset,
+        reset(),
         change(
           `On ${healthy.label}, make a token, and copy its file to ${label}.`,
           `k0s token create${inRoot} --role=controller --expiry=1h > controller.token`,
@@ -66,10 +68,10 @@ export const k0s: DeploymentKind = {
         noteFlags,
         stop,
         copy,
-        reset,
-        destructive(warning, `k0s restore${inRoot} ${variable("BACKUP", "an archive from k0s backup")}`),
+        reset(`${backup.isThere} && `),
+        destructive(warning, `k0s restore${inRoot} ${backup.word}`),
         change(
-          `On ${label}, install the controller again, adding the flags that it had.`,
+          `On ${label}, install the controller again, adding the flags that it had. The restore wrote the archive's k0s.yaml into this folder, for --config.`,
           `k0s install controller${inRoot} && k0s start`,
         ),
       ],

@@ -41,6 +41,13 @@ export const statefulSet: DeploymentKind = {
     const claim = hasScript
       ? `data-${pod}`
       : variable("CLAIM", "the claim for the data of this pod alone, which kubectl describe pod shows");
+    const copyVolume = keepCopy(
+      `On the node of ${title}, keep a copy of its data folder as it is now.`,
+      `cp -a ${VOLUME} /var/tmp/etcd.copy-${STAMP}`,
+    );
+    const disasterRecovery = hasScript
+      ? " With the chart's disasterRecovery on, a pod that starts while half or more are down erases its data and restores the last snapshot: copy its volume first."
+      : "";
     const login = "The Bitnami chart turns authentication on by default: add --user=root:PASSWORD if etcd asks for it.";
     return {
       ...host,
@@ -48,7 +55,8 @@ export const statefulSet: DeploymentKind = {
       isRemote: true,
       etcdctl: etcdctlAt(site, `${kubectl} exec ${pod} --`),
       etcdctlNeeds: hasScript ? login : mayNeedCertificates(site) ? CERTIFICATES_UNKNOWN : undefined,
-      backupFolder: `${host.dataFolder}/`,
+      // The image's script may erase the data folder at a start, and leaves the rest of the volume alone.
+      backupFolder: host.dataFolder === "/bitnami/etcd/data" ? "/bitnami/etcd/" : `${host.dataFolder}/`,
       hostPath: () => undefined,
       dataFolder: VOLUME,
       showVolume: anywhere(`${kubectl} describe pod ${pod}; ${kubectl} get pvc`),
@@ -67,10 +75,11 @@ export const statefulSet: DeploymentKind = {
       ),
       start: change(`Scale the StatefulSet up again, which starts ${title}.`),
       restart: change(
-        `Delete the pod ${title}, which starts it again on the same volume.`,
+        `Delete the pod ${title}, which starts it again on the same volume.${disasterRecovery}`,
         anywhere(`${kubectl} delete pod ${pod}`),
       ),
-      replace: ({ remove, add, promote }) => [
+      replace: ({ remove, add, promote, isRemovedAlready }) => [
+        ...(isRemovedAlready ? [copyVolume] : []),
         change(
           "Note the StatefulSet's update strategy, and then hold its updates, so that the next step restarts no healthy pod.",
           anywhere(
@@ -79,8 +88,8 @@ export const statefulSet: DeploymentKind = {
         ),
         hasScript
           ? change(
-              "Have a pod with no data join the cluster, and not start a new one. Set initialClusterState in the chart's values too, if it has that.",
-              anywhere(`${kubectl} set env ${set} ETCD_INITIAL_CLUSTER_STATE=existing`),
+              "Have a pod with no data join the cluster, and neither start a new one nor restore an old snapshot. Set initialClusterState and startFromSnapshot in the chart's values too, if it has those.",
+              anywhere(`${kubectl} set env ${set} ETCD_INITIAL_CLUSTER_STATE=existing ETCD_START_FROM_SNAPSHOT=no`),
             )
           : change(
               "In the StatefulSet, set --initial-cluster-state=existing, and see that --initial-cluster lists every member. Pods that have data ignore both.",
@@ -97,10 +106,7 @@ export const statefulSet: DeploymentKind = {
         ),
       ],
       restore: (warning) => [
-        keepCopy(
-          `On the node of ${title}, keep a copy of its data folder as it is now.`,
-          `cp -a ${VOLUME} /var/tmp/etcd.copy-${STAMP}`,
-        ),
+        copyVolume,
         destructive(
           `${warning} ${hasScript ? "The chart does that with its startFromSnapshot values, on a new volume." : "Restore it into a new volume, with the StatefulSet scaled to 0."}`,
         ),

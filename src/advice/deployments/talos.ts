@@ -1,7 +1,7 @@
 /** Talos has no shell and no etcdctl: talosctl does all. Checked against its manual's "etcd Maintenance" and "Disaster Recovery". */
 
 import { shellWord } from "../../text/safe.ts";
-import { anywhere, change, destructive, keepCopy, read, STAMP, variable } from "../steps.ts";
+import { anywhere, backupFile, change, destructive, keepCopy, read, STAMP, variable } from "../steps.ts";
 import { plain } from "./plain.ts";
 import type { DeploymentKind, Request } from "./shared/deployment.ts";
 import { unnamed, withDefaults } from "./shared/site.ts";
@@ -24,10 +24,15 @@ export const talos: DeploymentKind = {
     const site = withDefaults(logged, "/var/lib/etcd");
     const { label, peerHost } = site;
     const node = `talosctl -n ${peerHost ? shellWord(peerHost) : unnamed(site, "NODE", "the address")}`;
-    const wipe = (advice: string) =>
+    const backup = backupFile("the snapshot file");
+    const copy = keepCopy(
+      `Keep a copy of the data folder of ${label} as it is now. Do not go on if this fails.`,
+      anywhere(`${node} cp /var/lib/etcd etcd.copy-${STAMP}`),
+    );
+    const wipe = (advice: string, first = "") =>
       destructive(
         `${advice} This erases all of its /var, with the images and any local volumes, and reboots it.`,
-        anywhere(`${node} reset --graceful=false --reboot --system-labels-to-wipe=EPHEMERAL`),
+        anywhere(`${first}${node} reset --graceful=false --reboot --system-labels-to-wipe=EPHEMERAL`),
       );
     const reboot = change(`Reboot ${label}, as Talos does not restart etcd alone.`, anywhere(`${node} reboot`));
     return {
@@ -63,15 +68,16 @@ export const talos: DeploymentKind = {
       stop: change(`Shut ${label} down, as Talos does not stop etcd alone.`, anywhere(`${node} shutdown`)),
       start: change(`Power ${label} on.`),
       restart: reboot,
-      replace: ({ remove }) => [...remove(), wipe(`Reset ${label}, which then joins again by itself.`)],
+      replace: ({ remove, isRemovedAlready }) => [
+        ...(isRemovedAlready ? [copy] : []),
+        ...remove(),
+        wipe(`Reset ${label}, which then joins again by itself.`),
+      ],
       removeMember: (id) => anywhere(`${node} etcd remove-member ${id}`),
       restore: (warning) => [
-        keepCopy(
-          `Keep a copy of the data folder of ${label} as it is now.`,
-          anywhere(`${node} cp /var/lib/etcd etcd.copy-${STAMP}`),
-        ),
-        wipe(`Reset ${label}, and wait until its etcd service is Preparing.`),
-        destructive(warning, anywhere(`${node} bootstrap --recover-from=${variable("BACKUP", "the snapshot file")}`)),
+        copy,
+        wipe(`Reset ${label}, and wait until its etcd service is Preparing.`, `${backup.isThere} && `),
+        destructive(warning, anywhere(`${node} bootstrap --recover-from=${backup.word}`)),
       ],
       renewCertificates: [
         {

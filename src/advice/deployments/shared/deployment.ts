@@ -10,6 +10,8 @@ export interface Replacement {
   readonly healthy: Deployment;
   /** The peer address of the member that is replaced, as a word of a command. */
   readonly peerHost: string;
+  /** Its data is then sound, and may hold writes that the others lack, if one of them was forced into a new cluster. */
+  readonly isRemovedAlready: boolean;
   /** Removes it, with the given command if there is one, and then disarms any alarm. Empty if it was removed already. */
   remove(command?: Command): NextStep[];
   /** Adds it again, as a learner where the version has them. */
