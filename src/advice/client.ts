@@ -136,9 +136,15 @@ export function revisions(etcdctl: string, reach = ""): string {
 }
 
 export function saveSnapshot({ deployment, etcdctl }: Client): Command {
+  const { backupFolder, snapshotFolder, dataFolder } = deployment;
+  const name = `etcd-backup-${STAMP}.db`;
   return (
     deployment.saveSnapshot ??
-    etcdctl((start) => `${start} snapshot save ${deployment.backupFolder}etcd-backup-${STAMP}.db`)
+    etcdctl((start) =>
+      snapshotFolder
+        ? `file=${name} && ${start} snapshot save ${backupFolder}"$file" && mkdir -p ${snapshotFolder} && mv ${dataFolder}/"$file" ${snapshotFolder}/`
+        : `${start} snapshot save ${backupFolder}${name}`,
+    )
   );
 }
 

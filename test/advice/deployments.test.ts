@@ -265,3 +265,51 @@ test("Bitnami's script neither erases the snapshot nor restores an old one", asy
   expect(commands).toContain("snapshot save /bitnami/etcd/etcd-backup-");
   expect(commands).toMatch(/ETCD_START_FROM_SNAPSHOT=no[\s\S]*delete pvc/);
 });
+
+describe("RKE1", () => {
+  test("keeps nothing in the folder that RKE empties, and reuses no container", async () => {
+    const steps = await stepsOn(DEPLOYMENTS.RKE1, DAMAGE);
+    expect(stepWith(steps, "snapshot save").command).toMatch(
+      /mv \/var\/lib\/etcd\/"\$file" \/opt\/rke\/etcd-snapshots\/$/,
+    );
+    expect(commandsIn(steps)).toMatch(/member \/var\/lib\/etcd\.old-.*\ndocker rm etcd\nrke up\nrke up\n$/);
+    expect(stepWith(steps, "rke up").text).toContain("take the etcd role off");
+  });
+
+  test("stops etcd before it copies the data for a restore", async () => {
+    expect(commandsIn(await stepsOn(DEPLOYMENTS.RKE1, DAMAGE, 1))).toMatch(/docker stop etcd\ncp -a .*\nrke etcd /);
+  });
+});
+
+describe("Docker", () => {
+  test.for(["true", "false"])("a container is stopped only if that keeps it: AutoRemove is %s", async (autoRemove) => {
+    const { command } = stepWith(await stepsOn(DEPLOYMENTS.Docker, DAMAGE, 1), "docker stop");
+    const script = `docker() { [ "$1" = stop ] && echo stopped || echo ${autoRemove}; }; ${command}`;
+    expect(String(spawnSync("sh", ["-c", script]).stdout).includes("stopped")).toBe(autoRemove === "false");
+  });
+
+  test("needs no env in the image", async () => {
+    const commands = commandsIn(await stepsOn({ ...DEPLOYMENTS.Docker, version: "3.3.27" }, FULL));
+    expect(commands).toContain("docker exec -e ETCDCTL_API=3 111111111111 etcdctl");
+  });
+
+  test("a WAL in a folder of its own is moved aside too", async () => {
+    const steps = await stepsOn({ ...DEPLOYMENTS.Docker, settings: { "wal-dir": "/wal" } }, DAMAGE);
+    expect(commandsIn(steps)).toContain('mv "${HOST_WAL_DIR:?');
+  });
+});
+
+describe("OpenShift", () => {
+  test("follows the manual's order, and leaves nothing in a data folder that would stop a restore", async () => {
+    const steps = await stepsOn(DEPLOYMENTS.OpenShift, DAMAGE);
+    expect(stepWith(steps, "snapshot save").command).toMatch(/"\$file" \/var\/lib\/etcd-backup\/$/);
+    expect(commandsIn(steps)).toMatch(
+      /etcd-pod.yaml.*\n.*member \/var\/lib\/etcd\.old-.*\n.*member remove.*\n.*:true.*\n.*delete secret.*\n.*forceRedeploy.*\n.*:null/,
+    );
+  });
+
+  test("says which settings there are, as the operator takes no flags", async () => {
+    const steps = await stepsOn(DEPLOYMENTS.OpenShift, FULL);
+    expect(steps.find(({ text }) => text.includes("--quota-backend-bytes")).text).toContain("backendQuotaGiB");
+  });
+});

@@ -1,4 +1,7 @@
-/** A Docker container. The paths that etcd logs are the container's, and mean nothing on the host. */
+/**
+ * A Docker container. The paths that etcd logs are the container's, and mean nothing on the host. Checked against the
+ * Docker client's help and its page on events, and etcd's Dockerfile, whose image has no shell and no `env`.
+ */
 
 import { shellWord } from "../../text/safe.ts";
 import { change, read, variable } from "../steps.ts";
@@ -17,13 +20,13 @@ export function inContainer(site: Site, name: string | null): Deployment {
   return {
     ...host,
     name: "Docker",
-    etcdctl: etcdctlAt(site, `docker exec ${word}`),
+    etcdctl: etcdctlAt(site, `docker exec ${word}`, `docker exec -e ETCDCTL_API=3 ${word}`),
     etcdctlNeeds: mayNeedCertificates(site) ? CERTIFICATES_UNKNOWN : undefined,
     backupFolder: `${host.dataFolder}/`,
     hostPath: () => undefined,
     dataFolder: variable(
       "HOST_DATA_DIR",
-      "the data folder as the host sees it, which docker inspect shows under Mounts",
+      "the folder on the host that holds member/, at or under a Source in the Mounts of docker inspect",
     ),
     showVolume: { text: `docker inspect -f '{{json .Mounts}}' ${word}`, isOnHost: true },
     showProcess: `docker inspect -f '{{json .State}}' ${word}`,
@@ -36,7 +39,10 @@ export function inContainer(site: Site, name: string | null): Deployment {
     ],
     flagPlace: "the container's arguments or environment",
     cpuPlaces: { share: "the container's settings (--cpu-shares)", limit: "the container's settings (--cpus)" },
-    stop: change(`On ${label}, stop the container.`, `docker stop ${word}`),
+    stop: change(
+      `On ${label}, stop the container. This refuses one that was run with --rm, as the stop would delete it and its unnamed volumes: copy its data out with docker cp before you stop that.`,
+      `docker inspect -f '{{.HostConfig.AutoRemove}}' ${word} | grep -x false && docker stop ${word}`,
+    ),
     start: change(
       `On ${label}, start the container. If its arguments or environment were changed, create it again instead, on the same volume.`,
     ),

@@ -1,7 +1,7 @@
 /** Actions that many deployments do alike. */
 
 import { shellWord } from "../../../text/safe.ts";
-import { destructive, keepCopy, type NextStep, STAMP } from "../../steps.ts";
+import { destructive, keepCopy, type NextStep, STAMP, variable } from "../../steps.ts";
 import { isBefore } from "../../version.ts";
 import type { Deployment } from "./deployment.ts";
 import type { Site } from "./site.ts";
@@ -25,11 +25,18 @@ function tlsFlags({ settings }: Site): string[] {
   return Object.entries(files).flatMap(([flag, path]) => (path ? `--${flag}=${shellWord(path)}` : []));
 }
 
-/** etcdctl with this member's certificates. `runner` is the command that runs it inside a container. */
-export function etcdctlAt(site: Site, runner?: string): NonNullable<Deployment["etcdctl"]> {
-  const api = isBefore(site.version, 4) && "env ETCDCTL_API=3";
+/**
+ * etcdctl with this member's certificates. `runner` is the command that runs it inside a container, and `withApi3` does
+ * the same for a version that speaks the v2 API by default.
+ */
+export function etcdctlAt(
+  site: Site,
+  runner = "",
+  withApi3 = `${runner} env ETCDCTL_API=3`.trim(),
+): NonNullable<Deployment["etcdctl"]> {
+  const start = isBefore(site.version, 4) ? withApi3 : runner;
   return (endpoints) =>
-    [runner, api, "etcdctl", ...tlsFlags(site), endpoints && `--endpoints=${endpoints}`].filter(Boolean).join(" ");
+    [start, "etcdctl", ...tlsFlags(site), endpoints && `--endpoints=${endpoints}`].filter(Boolean).join(" ");
 }
 
 /** Whether the log leaves open that etcd wants certificates which it does not name. */
@@ -38,12 +45,13 @@ export function mayNeedCertificates({ settings }: Site): boolean {
 }
 
 export function walFolderOf({ settings, hostPath }: Deployment): string | undefined {
-  return hostPath(settings["wal-dir"]);
+  const logged = settings["wal-dir"];
+  return logged && (hostPath(logged) ?? variable("HOST_WAL_DIR", "the folder of the WAL as the host sees it"));
 }
 
 export function copyDataFolder({ label, dataFolder }: Deployment): NextStep {
   return keepCopy(
-    `On ${label}, keep a copy of the data folder as it is now.`,
+    `On ${label}, keep a copy of the data folder as it is now. Do not go on if this fails.`,
     `cp -a ${dataFolder} ${dataFolder}.copy-${STAMP}`,
   );
 }
@@ -57,4 +65,13 @@ export function movesAside(deployment: Deployment): string[] {
 
 export function setDataAside(deployment: Deployment): NextStep {
   return destructive(`On ${deployment.label}, move its data aside.`, movesAside(deployment).join(" && "));
+}
+
+/** For a deployment whose own tools empty the data folder, or need it empty. It fails if that is not the folder. */
+export function moveDataOut({ label, dataFolder }: Deployment): NextStep {
+  const member = `${dataFolder}/member`;
+  return destructive(
+    `On ${label}, move its data out of the data folder.`,
+    `ls ${dataFolder} && { [ ! -e ${member} ] || mv ${member} ${dataFolder}.old-${STAMP}; }`,
+  );
 }

@@ -39,6 +39,8 @@ export interface Deployment extends Pick<Site, "label" | "settings" | "version">
   readonly isLoopbackOnly?: boolean;
   /** The folder in which etcdctl can leave a file that outlasts it, as a word with its final slash. */
   readonly backupFolder: string;
+  /** Where on the host a snapshot is moved from there, if a restore would erase it or stop at it. */
+  readonly snapshotFolder?: string;
   /** Saves a snapshot, where there is no etcdctl. */
   readonly saveSnapshot?: Command;
   /** Has this member remove another, where there is no etcdctl. `id` is a word. */
