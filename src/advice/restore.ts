@@ -1,12 +1,16 @@
 /** Restoring the lone voter of a cluster, whose data is proven damaged. */
 
+import { compact } from "es-toolkit";
 import { shellWord } from "../text/safe.ts";
 import { copyDataFolder, movesAside, walFolderOf } from "./deployments/shared/actions.ts";
 import type { Deployment } from "./deployments/shared/deployment.ts";
-import { change, destructive, type NextStep, variable } from "./steps.ts";
+import { change, destructive, type NextStep, read, variable } from "./steps.ts";
 import { isBefore, type Version } from "./version.ts";
 
-/** The release of each minor version from which `snapshot restore` has --bump-revision. */
+/**
+ * The release of each minor version from which `snapshot restore` has --bump-revision. etcd's changelog names 3.5.10.
+ * The change for 3.4 dates from July 2023, and 3.4.27 may have it too; that is not confirmed.
+ */
 function canBumpRevision(version: Version | null): boolean {
   return version?.minor === 4 ? !isBefore(version, 4, 28) : !isBefore(version, 5, 10);
 }
@@ -33,7 +37,7 @@ function restoreSteps(
   name: string | null,
   { source, warning, bumps }: Restoration,
 ): NextStep[] {
-  const { settings, version, dataFolder } = deployment;
+  const { label, settings, version, dataFolder, apiserver, lacksHostEtcdctl } = deployment;
   const peerUrl = settings["initial-advertise-peer-urls"];
   const identity =
     name && peerUrl
@@ -55,7 +59,13 @@ function restoreSteps(
     ...(wal ? [`mv ${dataFolder}/restored/member/wal ${wal}`] : []),
     `mv ${dataFolder}/restored/member ${dataFolder}/member`,
   ];
-  return [
+  return compact([
+    lacksHostEtcdctl &&
+      read(
+        `On ${label}, see that the host itself has this program, as the restore runs while etcd is stopped. If not, take it from the release of etcd that this member runs.`,
+        `${restoreProgram(version)} version`,
+      ),
+    apiserver?.stop,
     deployment.stop,
     copyDataFolder(deployment),
     destructive(warning, [restore, ...swap].join(" && ")),
@@ -64,6 +74,7 @@ function restoreSteps(
       `chown -R --reference=${dataFolder} ${dataFolder}/member${wal ? ` ${wal}` : ""}`,
     ),
     deployment.start,
+    apiserver?.start,
     ...(bump.length > 0 || !bumps
       ? []
       : [
@@ -71,7 +82,7 @@ function restoreSteps(
             "Restart every client that watches, such as Kubernetes' components: this version cannot raise the revision, so their caches are ahead of the restored data.",
           ),
         ]),
-  ];
+  ]);
 }
 
 export function restoreFromBackup(deployment: Deployment, name: string | null): NextStep[] {

@@ -313,3 +313,33 @@ describe("OpenShift", () => {
     expect(steps.find(({ text }) => text.includes("--quota-backend-bytes")).text).toContain("backendQuotaGiB");
   });
 });
+
+test("RKE2's script is told of a folder that was moved, or it would leave etcd running", async () => {
+  const { command, text } = stepWith(await stepsOn(DEPLOYMENTS["RKE2 with its own folder"], DAMAGE), "killall");
+  expect(command).toContain("RKE2_DATA_DIR=/data rke2-killall.sh");
+  expect(text).toContain("deletes /var/log/pods");
+});
+
+test("k3s restores the local file, with no server to join", async () => {
+  const steps = await stepsOn(DEPLOYMENTS.k3s, DAMAGE, 1);
+  const restore = stepWith(steps, "--cluster-reset");
+  expect(restore.command).toContain("--etcd-s3=false");
+  expect(steps[steps.indexOf(restore) - 1].text).toContain("names a server to join");
+});
+
+test("kubeadm's restore first looks for its program on the host, and runs with the apiserver stopped", async () => {
+  expect(commandsIn(await stepsOn(DEPLOYMENTS.kubeadm, DAMAGE, 1))).toMatch(
+    /\netcdctl version\n.*mv \S+manifests\/kube-apiserver.*\nmv \S+manifests\/etcd[\s\S]*snapshot restore[\s\S]*manifests\/etcd.yaml\n.*manifests\/kube-apiserver.yaml\n$/,
+  );
+});
+
+test.for([
+  ["3.4.26", false],
+  ["3.4.28", true],
+  ["3.5.9", false],
+  ["3.5.10", true],
+  ["3.6.0", true],
+])("whether a restore on %s raises the revision: %s", async ([version, bumps]) => {
+  const commands = commandsIn(await stepsOn({ ...DEPLOYMENTS.Debian, version }, DAMAGE, 1));
+  expect(commands.includes("--bump-revision")).toBe(bumps);
+});

@@ -22,6 +22,7 @@ export function inContainer(site: Site, name: string | null): Deployment {
     name: "Docker",
     etcdctl: etcdctlAt(site, `docker exec ${word}`, `docker exec -e ETCDCTL_API=3 ${word}`),
     etcdctlNeeds: mayNeedCertificates(site) ? CERTIFICATES_UNKNOWN : undefined,
+    lacksHostEtcdctl: true,
     backupFolder: `${host.dataFolder}/`,
     hostPath: () => undefined,
     dataFolder: variable(

@@ -44,6 +44,7 @@ export const k0s: DeploymentKind = {
       ...base,
       name: "k0s",
       etcdctlNeeds: "k0s does not ship etcdctl; any from 3.4 on will do.",
+      lacksHostEtcdctl: true,
       isLoopbackOnly: true,
       flagPlace: "k0s's configuration (spec.storage.etcd.extraArgs, usually in /etc/k0s/k0s.yaml)",
       stop,

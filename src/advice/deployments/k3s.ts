@@ -1,4 +1,7 @@
-/** k3s runs etcd inside its own process, so whatever stops etcd there stops that server's apiserver too. */
+/**
+ * k3s runs etcd inside its own process, so whatever stops etcd there stops that server's apiserver too. Checked against
+ * its pkg/etcd/etcd.go.
+ */
 
 import { shellWord } from "../../text/safe.ts";
 import { change } from "../steps.ts";
@@ -20,6 +23,7 @@ export const k3s: DeploymentKind = {
       ...inUnit(site, name),
       name: "k3s",
       etcdctlNeeds: "k3s does not ship etcdctl; any from 3.4 on will do.",
+      lacksHostEtcdctl: true,
       processNames: "k3s-server,k3s",
       stop: change(`On ${site.label}, stop k3s. Its pods keep running.`, `systemctl stop ${unit}`),
       start: change(`On ${site.label}, start k3s.`, `systemctl daemon-reload && systemctl start ${unit}`),

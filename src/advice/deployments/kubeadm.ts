@@ -1,4 +1,7 @@
-/** kubeadm's static pod, which kind and minikube run too. Checked against kubeadm's manifests and its `certs` commands. */
+/**
+ * kubeadm's static pod, which kind and minikube run too. Checked against kubeadm's phases/etcd/local.go, its reference
+ * for `certs renew`, and Kubernetes' page on operating etcd. minikube's folders are not confirmed.
+ */
 
 import { change, read } from "../steps.ts";
 import { plain } from "./plain.ts";
@@ -8,6 +11,7 @@ import { byManifest, inStaticPod } from "./shared/static-pod.ts";
 
 const MANIFEST = "/etc/kubernetes/manifests/etcd.yaml";
 const APISERVER_MANIFEST = "/etc/kubernetes/manifests/kube-apiserver.yaml";
+const APISERVER_ASIDE = "/etc/kubernetes/kube-apiserver.yaml";
 const MINIKUBE = /^\/var\/lib\/minikube\//m;
 
 const CGROUP_DRIVER = read(
@@ -67,6 +71,14 @@ export const kubeadm: DeploymentKind = {
         showFlags: `grep -e --etcd- ${APISERVER_MANIFEST}`,
         clientCertificate: `${pki}/apiserver-etcd-client.crt`,
         hasPodLog: true,
+        stop: change(
+          `On ${site.label}, stop the apiserver if it runs there, and any other that uses this etcd. None may run during a restore.`,
+          `[ ! -e ${APISERVER_MANIFEST} ] || mv ${APISERVER_MANIFEST} ${APISERVER_ASIDE}`,
+        ),
+        start: change(
+          `On ${site.label}, start the apiserver again. Then restart the controller manager, the scheduler and kubelet, whose caches are ahead of the restored data.`,
+          `[ ! -e ${APISERVER_ASIDE} ] || mv ${APISERVER_ASIDE} ${APISERVER_MANIFEST}`,
+        ),
       },
     };
   },

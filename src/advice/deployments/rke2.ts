@@ -1,4 +1,7 @@
-/** RKE2 runs etcd in a static pod, and writes that pod's manifest itself at each start. */
+/**
+ * RKE2 runs etcd in a static pod, and writes that pod's manifest itself at each start. Checked against its static pod
+ * executor and rke2-killall.sh, and its manual's pages on backups, certificates and its tools.
+ */
 
 import { change, pathWord } from "../steps.ts";
 import { plain } from "./plain.ts";
@@ -18,6 +21,8 @@ export const rke2: DeploymentKind = {
     const root = rancherRoot("rke2", logged.paths ? logged : model);
     const site = rancherSite(logged, root);
     const crictl = `${pathWord(`${root}/bin/crictl`)} -c ${pathWord(`${root}/agent/etc/crictl.yaml`)}`;
+    // The script finds the pods by RKE2's folder, and reads that from its environment alone.
+    const inRoot = root === "/var/lib/rancher/rke2" ? "" : `RKE2_DATA_DIR=${pathWord(root)} `;
     const base = {
       ...inStaticPod(site, plain(site), crictl),
       name: "RKE2",
@@ -26,8 +31,8 @@ export const rke2: DeploymentKind = {
         limit: `${CONFIG} (control-plane-resource-limits)`,
       },
       stop: change(
-        `On ${site.label}, stop RKE2 and every pod on the node. Stopping the unit alone leaves etcd running.`,
-        "systemctl stop rke2-server && rke2-killall.sh",
+        `On ${site.label}, stop RKE2 and every pod on the node. Stopping the unit alone leaves etcd running. This also deletes /var/log/pods, so copy any log that you want first. Do not go on if it ends by listing this etcd.`,
+        `systemctl stop rke2-server && ${inRoot}rke2-killall.sh && ! pgrep -a -x etcd`,
       ),
       start: change(`On ${site.label}, start RKE2.`, "systemctl start rke2-server"),
       apiserver: {

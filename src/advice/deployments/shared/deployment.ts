@@ -33,6 +33,8 @@ export interface Deployment extends Pick<Site, "label" | "settings" | "version">
   readonly etcdctl: ((endpoints: string | null) => string) | null;
   /** What the operator must supply for it to run. */
   readonly etcdctlNeeds?: string;
+  /** Its host has no etcdctl as a rule, which a restore needs while etcd's container is stopped. */
+  readonly lacksHostEtcdctl?: boolean;
   /** What takes etcdctl's place. `hosts` are those of the members to ask, and empty if they are not all known. */
   readonly ask?: (request: Request, hosts: readonly string[]) => Command;
   /** Each member serves clients only on its own loopback. */
@@ -87,6 +89,9 @@ export interface Deployment extends Pick<Site, "label" | "settings" | "version">
     readonly clientCertificate?: string;
     /** Its log is under /var/log/pods. */
     readonly hasPodLog: boolean;
+    /** Only where it goes on running while etcd is stopped, with a cache that a restore leaves ahead of the data. */
+    readonly stop?: NextStep;
+    readonly start?: NextStep;
   };
 }
 

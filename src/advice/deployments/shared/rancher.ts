@@ -35,7 +35,7 @@ export function managedByRancher(base: Deployment, program: "k3s" | "rke2", unit
       stop,
       ...remove(),
       change(
-        `On ${label}, make ${config} and the unit name ${healthy.label} as the server, with the cluster's token, and take cluster-init off. With no data and no server, ${name} starts a new cluster.`,
+        `On ${label}, make ${config} and the unit name ${healthy.label} as the server, with the cluster's token, and take any cluster-init off. With no data and no server, ${name} starts a new cluster.`,
       ),
       destructive(
         `On ${label}, move its data aside.`,
@@ -46,9 +46,13 @@ export function managedByRancher(base: Deployment, program: "k3s" | "rke2", unit
     restore: (warning) => [
       stop,
       copyDataFolder(base),
+      change(
+        `If ${config} or the unit on ${label} names a server to join, take that off: ${name} refuses to restore with it.`,
+      ),
+      // With S3 in its configuration, it would look for the file there.
       destructive(
         `${warning} ${name} keeps its own snapshots in ${root}/server/db/snapshots.`,
-        `${program} server${dataDirFlag} --cluster-reset --cluster-reset-restore-path=${variable("BACKUP", "the snapshot file")}`,
+        `${program} server${dataDirFlag} --cluster-reset --etcd-s3=false --cluster-reset-restore-path=${variable("BACKUP", "the snapshot file")}`,
       ),
       start,
     ],

@@ -12,6 +12,7 @@ export function inStaticPod(site: Site, host: Deployment, crictl: string, namesp
     ...host,
     etcdctl: etcdctlAt(site, `${crictl} exec ${runningContainer(crictl, "etcd")}`),
     etcdctlNeeds: undefined,
+    lacksHostEtcdctl: true,
     // Only the data folder is shared between a static pod and its host.
     backupFolder: `${host.dataFolder}/`,
     showProcess: `${crictl} inspect ${latest} | grep -E '"(state|exitCode|reason|finishedAt)"'`,
