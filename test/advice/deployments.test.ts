@@ -343,3 +343,12 @@ test.for([
   const commands = commandsIn(await stepsOn({ ...DEPLOYMENTS.Debian, version }, DAMAGE, 1));
   expect(commands.includes("--bump-revision")).toBe(bumps);
 });
+
+test.for([
+  ["kubeadm", "kube-system"],
+  ["RKE2 with its own folder", "kube-system"],
+  ["OpenShift", "openshift-etcd"],
+])("on %s, crictl never picks an application's etcd from another namespace", async ([name, namespace]) => {
+  const filters = commandsIn(await stepsOn(DEPLOYMENTS[name], DAMAGE)).match(/--name '\^etcd[^)|]*/g);
+  for (const filter of filters) expect(filter).toContain(`--label io.kubernetes.pod.namespace=${namespace}`);
+});

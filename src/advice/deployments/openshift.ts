@@ -31,11 +31,11 @@ export const openshift: DeploymentKind = {
     const deleteSecrets = anywhere(`oc -n openshift-etcd delete secret ${secrets.join(" ")}`);
     const deployment: Deployment = {
       ...inStaticPod(site, host, "crictl", "openshift-etcd"),
-      ...byManifest(site, "etcd-pod.yaml"),
+      ...byManifest(site, "etcd-pod.yaml", "openshift-etcd"),
       name: "OpenShift",
       // The etcdctl container has its certificates and endpoints in its environment, where a flag for either is an error.
       etcdctl: (endpoints) =>
-        `crictl exec ${runningContainer("crictl", "etcdctl")} env ETCDCTL_ENDPOINTS=${endpoints ?? "https://localhost:2379"} etcdctl`,
+        `crictl exec ${runningContainer("crictl", "etcdctl", "openshift-etcd")} env ETCDCTL_ENDPOINTS=${endpoints ?? "https://localhost:2379"} etcdctl`,
       etcdctlNeeds:
         "oc debug node/NAME, and then chroot /host, gives a shell on a node. Without an apiserver, use ssh.",
       // The pod that restores a backup refuses to run if anything is left in the data folder.

@@ -3,14 +3,19 @@ import { etcdctlAt } from "./actions.ts";
 import type { Deployment } from "./deployment.ts";
 import type { Site } from "./site.ts";
 
-export const runningContainer = (crictl: string, name: string): string => `"$(${crictl} ps -q --name '^${name}$')"`;
+/** An application's etcd on the same node has a container of the same name, in a namespace of its own as a rule. */
+const named = (name: string, namespace: string): string =>
+  `--name '^${name}$' --label io.kubernetes.pod.namespace=${namespace}`;
+
+export const runningContainer = (crictl: string, name: string, namespace: string): string =>
+  `"$(${crictl} ps -q ${named(name, namespace)})"`;
 
 /** What kubelet's static pods have in common. Their host has no etcdctl, and crictl needs no apiserver to run the image's. */
 export function inStaticPod(site: Site, host: Deployment, crictl: string, namespace = "kube-system"): Deployment {
-  const latest = `"$(${crictl} ps -aq --name '^etcd$' | head -1)"`;
+  const latest = `"$(${crictl} ps -aq ${named("etcd", namespace)} | head -1)"`;
   return {
     ...host,
-    etcdctl: etcdctlAt(site, `${crictl} exec ${runningContainer(crictl, "etcd")}`),
+    etcdctl: etcdctlAt(site, `${crictl} exec ${runningContainer(crictl, "etcd", namespace)}`),
     etcdctlNeeds: undefined,
     lacksHostEtcdctl: true,
     // Only the data folder is shared between a static pod and its host.
@@ -26,18 +31,22 @@ export function inStaticPod(site: Site, host: Deployment, crictl: string, namesp
     ],
     restart: change(
       `On ${site.label}, stop etcd's container if it runs. kubelet starts it again, after up to five minutes if it has been failing.`,
-      `${crictl} ps -q --name '^etcd$' | xargs -r ${crictl} stop`,
+      `${crictl} ps -q ${named("etcd", namespace)} | xargs -r ${crictl} stop`,
     ),
   };
 }
 
 /** kubelet runs a static pod for as long as its manifest is in the folder. */
-export function byManifest({ label }: Site, file: string): Pick<Deployment, "stop" | "start" | "stoppedFlagPlace"> {
+export function byManifest(
+  { label }: Site,
+  file: string,
+  namespace = "kube-system",
+): Pick<Deployment, "stop" | "start" | "stoppedFlagPlace"> {
   const [inUse, aside] = [`/etc/kubernetes/manifests/${file}`, `/etc/kubernetes/${file}`];
   return {
     stop: change(
       `On ${label}, stop etcd by moving its manifest out. The command waits for kubelet, which takes up to 20 s.`,
-      `mv ${inUse} ${aside} && while [ -n ${runningContainer("crictl", "etcd")} ]; do sleep 1; done`,
+      `mv ${inUse} ${aside} && while [ -n ${runningContainer("crictl", "etcd", namespace)} ]; do sleep 1; done`,
     ),
     start: change(`On ${label}, start etcd by putting its manifest back.`, `mv ${aside} ${inUse}`),
     stoppedFlagPlace: aside,
