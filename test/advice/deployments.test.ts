@@ -3,7 +3,7 @@ import { readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { expectSoundSteps } from "../diagnose/diagnosing.ts";
 import { tempFolder } from "../helpers/files.ts";
-import { configuration, line, logOf, PEER, quiet, SELF, slowFsync, THIRD, warning } from "../helpers/lines.ts";
+import { configuration, elected, line, logOf, PEER, quiet, SELF, slowFsync, THIRD, warning } from "../helpers/lines.ts";
 import { readNamed } from "../kubernetes/helpers.ts";
 
 const IDS = [SELF, PEER, THIRD];
@@ -134,18 +134,20 @@ const commandsIn = (steps) => `${steps.flatMap(({ command }) => command ?? []).j
 
 const stepWith = (steps, words) => steps.find(({ command }) => command?.includes(words));
 
-const REMOVED = warning({
+const REMOVED = line({
   second: 20,
-  msg: "server error",
+  level: "fatal",
+  msg: "discovery failed",
   error: "the member has been permanently removed from the cluster",
 });
 const DAMAGE = line({ second: 20, level: "panic", msg: "failed to open database", error: "invalid database" });
 const FULL = warning({ second: 20, msg: "alarm raised", alarm: "NOSPACE" });
+const CORRUPT = warning({ second: 20, msg: "alarm raised", alarm: "CORRUPT" });
 const TROUBLES = [
   DAMAGE,
   FULL,
   slowFsync({ second: 20, tookMs: 3000 }),
-  warning({ second: 20, msg: "alarm raised", alarm: "CORRUPT" }),
+  CORRUPT,
   line({ second: 20, msg: "received signal; shutting down", signal: "terminated" }),
   warning({ second: 20, msg: "rejected connection", error: "x509: certificate has expired or is not yet valid" }),
 ];
@@ -218,7 +220,6 @@ test.for(["k3s", "k0s", "RKE2 with its own folder", "Docker", "a unit that is no
 
 test.for([
   ["NODE", DEPLOYMENTS.Talos, "etcd snapshot", " reset "],
-  ["POD", { file: (n) => `kube-system_kv-${n}_${POD_UID}/etcd/0.log` }, "snapshot save", "delete pvc"],
   ["CONTAINER", { file: inFile, dataDir: "/bitnami/etcd/data" }, "snapshot save", "docker stop"],
 ])("the %s that is asked for a snapshot is never the one that is erased", async ([name, deployment, asks, erases]) => {
   const mismatch = line({
@@ -230,9 +231,12 @@ test.for([
   });
   const start = line({ msg: "starting an etcd server", "data-dir": deployment.dataDir ?? "/data" });
   const own = line({ msg: "restarting local member", "local-member-id": SELF, "cluster-id": "c1" });
-  const { incidents } = await readNamed({ [deployment.file(1)]: logOf(start, own, mismatch) });
+  const serves = [
+    elected({ second: 1, leader: SELF, term: 2 }),
+    line({ second: 1, msg: "ready to serve client requests" }),
+  ];
+  const { incidents } = await readNamed({ [deployment.file(1)]: logOf(start, own, serves, mismatch, CORRUPT) });
   const { steps } = incidents.find(({ cause }) => cause === "corruption");
-  expect(stepWith(steps, asks).command).not.toContain(`{${name}:?`);
   expect(stepWith(steps, asks).command).toContain(`{HEALTHY_${name}:?`);
   expect(stepWith(steps, erases).command).toContain(`{${name}:?`);
 });

@@ -164,7 +164,7 @@ export const TLS: Advisers<TlsRemedy> = {
     // Members are set up alike, so an observer's paths are the best guess at those of a peer whose log was not read.
     return peerSteps(
       reason,
-      deploymentOf(cluster, peer?.member ? peer : observer, peer?.label ?? address ?? "each member"),
+      deploymentOf(cluster, peer?.member ? peer : observer, { label: peer?.label ?? address ?? "each member" }),
       address,
     );
   },
