@@ -1,4 +1,7 @@
-/** Talos has no shell and no etcdctl: talosctl does all. Checked against its manual's "etcd Maintenance" and "Disaster Recovery". */
+/**
+ * Talos has no shell and no etcdctl: talosctl does all. Checked against excerpts of talosctl's reference and of the
+ * manual's "Disaster Recovery", and published procedures.
+ */
 
 import { shellWord } from "../../text/safe.ts";
 import { anywhere, backupFile, change, destructive, keepCopy, read, STAMP, variable } from "../steps.ts";
