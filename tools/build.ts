@@ -22,6 +22,7 @@ function licenceOf(folder: string): string {
 }
 
 const MAIN = resolve("src/cli/main.ts");
+const COMMANDS = resolve("src/cli/commands/index.ts");
 
 rmSync("dist/parts", { recursive: true, force: true });
 const bundled = await bundle(
@@ -43,7 +44,13 @@ const bundled = await bundle(
     dir: "dist",
     entryFileNames: "etcdscope.js",
     chunkFileNames: "parts/[name].js",
-    codeSplitting: { groups: [{ name: "start", tags: ["$initial"], test: (id) => id !== MAIN }] },
+    codeSplitting: {
+      groups: [
+        { name: "start", tags: ["$initial"], test: (id) => id !== MAIN },
+        // Every command loads all of this, and each further file would cost Node a millisecond.
+        { name: "commands", test: (id) => id === COMMANDS },
+      ],
+    },
   },
 );
 const folders = new Set(bundled.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));

@@ -1,12 +1,12 @@
 import { checkOptions } from "../options.ts";
 import type { CommandName } from "../program.ts";
 import { spanMs } from "../typed-time.ts";
-import { demo } from "./demo.ts";
-import { replay } from "./replay.ts";
 import { report } from "./report.ts";
 import { watch } from "./watch.ts";
 
 const check: typeof report = async (args, options) => (await import("./check.ts")).check(args, options);
+const demo: typeof report = async (args, options) => (await import("./demo.ts")).demo(args, options);
+const replay: typeof report = async (args, options) => (await import("./replay.ts")).replay(args, options);
 
 const COMMANDS = { watch, replay, report, check, demo } satisfies Record<CommandName, unknown>;
 
