@@ -1,5 +1,6 @@
 import type { Readable } from "node:stream";
-import { DamagedGzipError, plainBytes } from "./decode.ts";
+import { plainBytes } from "./decode.ts";
+import { DamagedGzipError } from "./inflate.ts";
 import type { ByteSink, LogFile, Receiver, Source } from "./source.ts";
 
 /** A pause this long means that the writer has nothing more for now. */

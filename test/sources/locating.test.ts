@@ -1,6 +1,6 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { gzipSync } from "node:zlib";
+import { constants, gzipSync } from "node:zlib";
 import { expect, test, vi } from "vitest";
 import { localFiles } from "../../src/sources/files/local-files.ts";
 import { tempFolder, writeFile } from "../helpers/files.ts";
@@ -120,6 +120,15 @@ test.each([
   expect(numbers.slice(0, whole)).toEqual(range(1, whole));
   expect(numbers.at(-1)).toBe(5001);
   expect({ damagedLines, notes }).toEqual({ damagedLines: 1, notes: [expect.stringContaining(`data is ${how}`)] });
+});
+
+test.each([3, 700, 5000])("all %i lines before a block that cannot be unpacked are read", async (count) => {
+  const sound = gzipSync(numbered(1, count), { finishFlush: constants.Z_SYNC_FLUSH });
+  const root = folderWith({ "etcd.log.gz": Buffer.concat([sound, Buffer.alloc(100, 0xff)]) });
+  expect(await readOnce({ paths: [root] })).toMatchObject({
+    numbers: range(1, count),
+    notes: [expect.stringContaining("data is corrupt")],
+  });
 });
 
 test.each(["etcd-cp1", "etcd.json"])("%s is taken for a log beside other files", async (name) => {

@@ -1,5 +1,6 @@
-import { DamagedGzipError, gunzipped } from "../../sources/decode.ts";
+import { gunzipped } from "../../sources/decode.ts";
 import { InputError } from "../../sources/errors.ts";
+import { DamagedGzipError } from "../../sources/inflate.ts";
 import { formatBytes, plural } from "../../text/format.ts";
 import { type Recording, RecordingBuilder } from "./builder.ts";
 import { header, MAX_UNPACKED_BYTES, parseEntry, VERSION } from "./format.ts";

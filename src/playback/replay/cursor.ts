@@ -1,6 +1,6 @@
 import { newParserState, type ParserState } from "../../parse/file-parser.ts";
 import type { Capture } from "../../sources/capture.ts";
-import { DamagedGzipError } from "../../sources/decode.ts";
+import { DamagedGzipError } from "../../sources/inflate.ts";
 import type { ByteSink } from "../../sources/source.ts";
 import type { PlayedEvent } from "../recording/events.ts";
 import { parserFor } from "../recording/events.ts";

@@ -1,5 +1,5 @@
-import { DamagedGzipError } from "../decode.ts";
 import type { OpenFile } from "../files/file-system.ts";
+import { DamagedGzipError } from "../inflate.ts";
 import type { ArchivedFile } from "./archive.ts";
 
 /** The tailer begins each read a little before the end of the last. */

@@ -1,8 +1,8 @@
 import { crc32, createInflateRaw } from "node:zlib";
 import { type Entry, fromRandomAccessReaderPromise, RandomAccessReader } from "yauzl";
-import { DamagedGzipError, through } from "../decode.ts";
 import { InputError } from "../errors.ts";
 import { openingOf, skipBytes, takeBytes } from "../files/chunks.ts";
+import { DamagedGzipError, inflated } from "../inflate.ts";
 import { programByPath } from "../locate/contents.ts";
 import { isArchiveName, looksLikeLog } from "../locate/log-names.ts";
 import type { ArchivedFile, ArchivedLink, ArchiveIndex, PassingFile, StoredArchive } from "./archive.ts";
@@ -28,7 +28,7 @@ interface Packed {
 
 function unpacked(archive: StoredArchive, { start, length, method }: Packed): AsyncIterable<Buffer> {
   const data = takeBytes(archive.chunks(start, length), length);
-  return method === STORED ? data : through(data, createInflateRaw());
+  return method === STORED ? data : inflated(data, createInflateRaw);
 }
 
 function isReadable(flags: number, method: number): boolean {

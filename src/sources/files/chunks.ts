@@ -1,5 +1,5 @@
-import { DamagedGzipError } from "../decode.ts";
 import { DisconnectedError, InputError } from "../errors.ts";
+import { DamagedGzipError } from "../inflate.ts";
 import { displayPath, type FileEntry, type FileSystem, type OpenFile } from "./file-system.ts";
 
 export class FileGoneError extends InputError {}

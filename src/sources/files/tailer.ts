@@ -1,7 +1,8 @@
 import { normalize } from "node:path/posix";
 import { partition } from "es-toolkit";
-import { DamagedGzipError, needsDecoding, plainBytes } from "../decode.ts";
+import { needsDecoding, plainBytes } from "../decode.ts";
 import { PermissionError } from "../errors.ts";
+import { DamagedGzipError } from "../inflate.ts";
 import type { FoundFile } from "../locate/locate.ts";
 import type { Receiver } from "../source.ts";
 import { FileGoneError, readChunks } from "./chunks.ts";

@@ -1,10 +1,11 @@
 import { groupBy } from "es-toolkit";
 import { DAY_MS, NO_TIME } from "../../text/format.ts";
 import { syslogTime, yearAfter } from "../../text/syslog-time.ts";
-import { DamagedGzipError, plainBytes } from "../decode.ts";
+import { plainBytes } from "../decode.ts";
 import { InputError } from "../errors.ts";
 import { fileChunks, openingOf } from "../files/chunks.ts";
 import type { FileSystem } from "../files/file-system.ts";
+import { DamagedGzipError } from "../inflate.ts";
 import type { KnownClock } from "../source.ts";
 import { clockIn, firstLines } from "./contents.ts";
 import type { FoundFile } from "./locate.ts";

@@ -1,9 +1,10 @@
 import { uniq, uniqBy } from "es-toolkit";
 import { MINUTE_MS } from "../../text/format.ts";
-import { DamagedGzipError, plainBytes } from "../decode.ts";
+import { plainBytes } from "../decode.ts";
 import { DisconnectedError, InputError } from "../errors.ts";
 import { fileChunks } from "../files/chunks.ts";
 import type { FileSystem } from "../files/file-system.ts";
+import { DamagedGzipError } from "../inflate.ts";
 import { ETCD_LINE, OPENING_BYTES } from "./contents.ts";
 import type { FoundFile } from "./locate.ts";
 
