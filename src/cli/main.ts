@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import { type Command, CommanderError } from "commander";
 import { InputError } from "../sources/errors.ts";
 import { addCompletionCommand } from "./completion.ts";
+import { keepHeapSmall, optimiseOnlyUnderLoad } from "./engine.ts";
 import { explainError } from "./explain-error.ts";
-import { keepHeapSmall } from "./memory.ts";
 import { buildProgram } from "./program.ts";
 import { flushed, tolerateClosedOutput } from "./terminal/output.ts";
 
@@ -47,6 +47,7 @@ async function main(): Promise<number> {
 }
 
 keepHeapSmall();
+optimiseOnlyUnderLoad();
 tolerateClosedOutput();
 process.on("uncaughtException", (error) => process.exit(fail(error)));
 // Node would end a program that waits for nothing without a word.

@@ -1,6 +1,7 @@
 import { sumBy } from "es-toolkit";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { walkDatabase } from "../../src/probes/data/database/walk.ts";
+import { FolderFollower } from "../../src/probes/data/follower.ts";
 import { inspectBackup } from "../../src/probes/data/inspect.ts";
 import { placeOfKey } from "../../src/probes/data/shares.ts";
 import { WalTail } from "../../src/probes/data/wal/tail.ts";
@@ -212,6 +213,26 @@ test("a walk that finds a page reused under a newer meta page resumes, and count
     liveBytes: exact.liveBytes,
     historyBytes: exact.historyBytes,
   });
+});
+
+test("a WAL is calm only while it takes a few small writes", async () => {
+  let now = 0;
+  const clock = vi.spyOn(performance, "now").mockImplementation(() => now);
+  onTestFinished(() => clock.mockRestore());
+  const wal = new WalWriter().entry(put("/a/before", "x"));
+  const follower = new FolderFollower(inMemory(wal.contents), () => {}, new AbortController().signal);
+  const isCalmAfter = async (writes, value = "x") => {
+    for (let count = 0; count < writes; count++) wal.entry(put("/a/b", value));
+    now += 100;
+    expect(await follower.look(PATHS, now)).toBe(true);
+    return follower.isCalm;
+  };
+  expect(await isCalmAfter(0)).toBe(false);
+  expect(await isCalmAfter(2)).toBe(true);
+  expect(await isCalmAfter(4)).toBe(false);
+  expect(await isCalmAfter(1)).toBe(true);
+  expect(await isCalmAfter(1, "x".repeat(11_000))).toBe(false);
+  expect(await isCalmAfter(0)).toBe(false);
 });
 
 test("the tail starts at the end, waits for a half-written record, and follows into the next file", async () => {

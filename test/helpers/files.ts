@@ -26,3 +26,9 @@ export function writeFile(path, content) {
   writeFileSync(path, content);
   return path;
 }
+
+export function folderWith(files) {
+  const root = tempFolder();
+  for (const [name, content] of Object.entries(files)) writeFile(join(root, name), content);
+  return root;
+}

@@ -3,16 +3,10 @@ import { join } from "node:path";
 import { constants, gzipSync } from "node:zlib";
 import { expect, test, vi } from "vitest";
 import { localFiles } from "../../src/sources/files/local-files.ts";
-import { tempFolder, writeFile } from "../helpers/files.ts";
+import { folderWith, tempFolder } from "../helpers/files.ts";
 import { numbered, POD, range, readOnce } from "../helpers/follow.ts";
 
 const UNWANTED = numbered(900, 910);
-
-function folderWith(files) {
-  const root = tempFolder();
-  for (const [name, content] of Object.entries(files)) writeFile(join(root, name), content);
-  return root;
-}
 
 async function expectOneStream(what, last) {
   const { numbers, streams } = await readOnce(what);

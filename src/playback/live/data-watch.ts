@@ -27,6 +27,8 @@ export interface DataPlan {
 }
 
 const LOOK_EVERY_MS = 2 * SECOND_MS;
+/** A calm screen is drawn less often than this. */
+const CALM_LOOK_EVERY_MS = 4 * SECOND_MS;
 /** The least time between two walks that nobody asked for, and between two checks of a member that keeps failing. */
 const WALK_REST_MS = 30 * SECOND_MS;
 const CHECK_REST_MS = 5 * MINUTE_MS;
@@ -90,12 +92,19 @@ export class DataWatch {
       }
       while (!signal.aborted) {
         if (this.isOn) await this.look(watcher, signal);
-        // The first look comes as soon as the host's figures have shown the process.
-        await sleep(this.isOn && this.followed.size === 0 ? LOOK_EVERY_MS / 4 : LOOK_EVERY_MS, this.waker.signal);
+        await sleep(this.restMs(), this.waker.signal);
         if (this.waker.signal.aborted) this.waker = new AbortController();
       }
     };
     await Promise.race([looking(), once(signal, "abort")]);
+  }
+
+  private restMs(): number {
+    // The first look comes as soon as the host's figures have shown the process.
+    if (this.isOn && this.followed.size === 0) return LOOK_EVERY_MS / 4;
+    const isCalm =
+      this.wish === null && this.tailed.size > 0 && [...this.tailed].every(({ follower }) => follower.isCalm);
+    return isCalm ? CALM_LOOK_EVERY_MS : LOOK_EVERY_MS;
   }
 
   private async look(watcher: Watcher, signal: AbortSignal): Promise<void> {

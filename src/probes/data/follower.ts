@@ -1,3 +1,4 @@
+import { sumBy } from "es-toolkit";
 import { InputError, PermissionError } from "../../sources/errors.ts";
 import { sleep } from "../../sources/sleep.ts";
 import { SECOND_MS } from "../../text/format.ts";
@@ -5,7 +6,7 @@ import type { Reply } from "../types.ts";
 import { readDatabaseHeader, WalkOvertakenError, walkDatabase } from "./database/walk.ts";
 import { type DataFiles, pacedFiles } from "./files.ts";
 import { type FolderPaths, inspectBackup, inspectFolder } from "./inspect.ts";
-import type { DataReading } from "./reading.ts";
+import type { DataReading, WriteShare } from "./reading.ts";
 import { WalTail } from "./wal/tail.ts";
 
 export { backgroundFiles } from "./files.ts";
@@ -13,6 +14,8 @@ export { backgroundFiles } from "./files.ts";
 /** With no writes, and for the database's header, a reply this often shows that the folder is still being read. */
 const IDLE_REPLY_MS = 10 * SECOND_MS;
 const PROGRESS_EVERY_MS = SECOND_MS;
+/** Each idle node renews its lease every 10 s, so a cluster of 200 stays below both. */
+const CALM_PER_SECOND = { writes: 30, bytes: 100_000 };
 
 class InterruptedError extends Error {}
 
@@ -22,8 +25,16 @@ function problemOf(error: unknown): Reply {
   throw error;
 }
 
+function areFew(shares: readonly WriteShare[], intervalMs: number): boolean {
+  const isFew = (name: "writes" | "bytes"): boolean =>
+    sumBy(shares, (share) => share[name]) < (CALM_PER_SECOND[name] * intervalMs) / SECOND_MS;
+  return shares.length > 0 && isFew("writes") && isFew("bytes");
+}
+
 /** Reads one member's data folder beside its etcd, and reports counts and names. */
 export class FolderFollower {
+  /** The last look found writes, and few of them. None at all may mean that etcd has stalled or ended. */
+  isCalm = false;
   private readonly tail = new WalTail();
   private lookedAt: number | null = null;
   private repliedAt = Number.NEGATIVE_INFINITY;
@@ -43,6 +54,7 @@ export class FolderFollower {
 
   /** Reports what has been added to the WAL since the last look. Returns false if it cannot be read. */
   async look(paths: FolderPaths, hostMs: number): Promise<boolean> {
+    this.isCalm = false;
     try {
       const now = performance.now();
       const intervalMs = Math.round(now - (this.lookedAt ?? now));
@@ -56,6 +68,7 @@ export class FolderFollower {
         ));
       this.lookedAt = !isFound ? null : shares ? now : performance.now();
       if (!isFound) throw new InputError(`${paths.path} has no WAL`);
+      this.isCalm = shares !== null && areFew(shares, intervalMs);
       const header = await this.header(paths, now);
       if (shares?.length === 0 && !header && now - this.repliedAt < IDLE_REPLY_MS) return true;
       this.repliedAt = shares ? now : Number.NEGATIVE_INFINITY;

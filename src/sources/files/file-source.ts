@@ -21,6 +21,10 @@ const FLOOD_REST_MS = 100;
 const MAX_RELISTINGS = 16;
 /** Other programs' lines only add to an incident that etcd's have opened, so they are looked for less often. */
 const OTHERS_REST_FACTOR = 3;
+/** A healthy etcd logs nothing for minutes, and a log that has been still this long is looked at less often. */
+const QUIET_AFTER_MS = 15_000;
+/** Where a waker tells of each write at once, the timer has only new folders to find. */
+const QUIET_REST_FACTOR = { withWaker: 4, alone: 2 };
 
 /** False if the files would not hold still. */
 async function catchUp(tailer: Tailer, list: () => Promise<readonly FoundFile[]>): Promise<boolean> {
@@ -39,6 +43,8 @@ export class FileSource implements Source {
   private readonly fileList: FileList;
   private found: readonly FoundFile[] = [];
   private now: KnownClock | undefined;
+  /** When etcd's log last grew, or could not be followed. */
+  private activeAt = 0;
 
   /** `explain` words an error for the user, with the fix. */
   constructor(
@@ -86,6 +92,7 @@ export class FileSource implements Source {
     const tailer = new Tailer(this.files, receiver, (bytes) => {
       signal.throwIfAborted();
       doneBytes += bytes;
+      if (bytes > 0) this.activeAt = performance.now();
       if (!isCatchingUp) return;
       const totalBytes = this.found.reduce((sum, file) => sum + (file.onlyContinues ? 0 : file.entry.sizeBytes), 0);
       receiver.status({ state: "loading", doneBytes, totalBytes });
@@ -105,7 +112,9 @@ export class FileSource implements Source {
         );
         tailer.rest(isCatchingUp);
         isCatchingUp = problem?.state === "disconnected";
-        receiver.status(problem ?? this.status(performance.now() - startedAt));
+        const status = problem ?? this.status(performance.now() - startedAt);
+        if (status.state !== "following") this.activeAt = performance.now();
+        receiver.status(status);
         others ??= this.followOthers(receiver, AbortSignal.any([signal, failed.signal])).catch((error) =>
           failed.abort(error),
         );
@@ -119,7 +128,7 @@ export class FileSource implements Source {
           streams.has(logName(path).stream),
         );
         await delay(MIN_REST_MS);
-        await sleep(this.files.pollMs, alarm.signal);
+        await sleep(this.restMs(), alarm.signal);
       }
     } catch (error) {
       if (!signal.aborted) throw error;
@@ -129,6 +138,12 @@ export class FileSource implements Source {
       await waker?.close();
       await tailer.close();
     }
+  }
+
+  private restMs(): number {
+    const { pollMs, waker } = this.files;
+    const isQuiet = performance.now() - this.activeAt > QUIET_AFTER_MS;
+    return pollMs * (isQuiet ? QUIET_REST_FACTOR[waker ? "withWaker" : "alone"] : 1);
   }
 
   private readonly etcdLogs = async (): Promise<readonly FoundFile[]> => {
@@ -167,7 +182,7 @@ export class FileSource implements Source {
       receiver.readingOthers?.(history.catch(() => {}));
       await history;
       while (!signal.aborted) {
-        await sleep(this.files.pollMs * OTHERS_REST_FACTOR, signal);
+        await sleep(this.restMs() * OTHERS_REST_FACTOR, signal);
         if (!signal.aborted) await look();
       }
     } finally {

@@ -101,16 +101,17 @@ export function ratesOverTime(
   amountOf: (share: WriteShare) => number,
 ): (number | null)[] {
   const widthMs = (toMs - fromMs) / count;
-  const amounts = slots.map(({ shares }) => sumBy(shares, amountOf));
-  return Array.from({ length: count }, (_, column) => {
-    const overlapMs = (startMs: number, endMs: number): number =>
-      Math.max(0, Math.min(endMs, fromMs + (column + 1) * widthMs) - Math.max(startMs, fromMs + column * widthMs));
-    const seenMs = sumBy(watched, (span) => overlapMs(span.fromMs, span.toMs));
-    const amount = slots.reduce(
-      (sum, { startMs, endMs }, index) =>
-        sum + ((amounts[index] ?? 0) * overlapMs(startMs, endMs)) / (endMs - startMs || 1),
-      0,
-    );
-    return seenMs > 0 ? (1000 * amount) / seenMs : null;
-  });
+  const amounts = new Float64Array(count);
+  const seenMs = new Float64Array(count);
+  const spread = (totals: Float64Array, startMs: number, endMs: number, perMs: number): void => {
+    const first = Math.max(0, Math.floor((startMs - fromMs) / widthMs));
+    for (let column = first; column < count && fromMs + column * widthMs < endMs; column++) {
+      const overlapMs = Math.min(endMs, fromMs + (column + 1) * widthMs) - Math.max(startMs, fromMs + column * widthMs);
+      totals[column] = (totals[column] ?? 0) + overlapMs * perMs;
+    }
+  };
+  for (const span of watched) spread(seenMs, span.fromMs, span.toMs, 1);
+  for (const { startMs, endMs, shares } of slots)
+    spread(amounts, startMs, endMs, sumBy(shares, amountOf) / (endMs - startMs || 1));
+  return Array.from(seenMs, (ms, column) => (ms > 0 ? (1000 * (amounts[column] ?? 0)) / ms : null));
 }
