@@ -6,18 +6,21 @@ const START_UP_MS = 500;
 /** A report makes tens of megabytes of garbage in half a second. */
 const CHECK_EVERY_MS = 100;
 const GARBAGE_ALLOWED_BYTES = 8e6;
+const WATCH_FLAGS = "--heap-growing-percent=50";
+/** A report is soon over, and has no pause to avoid: it collects late, and wakes no helper threads for young objects. */
+const REPORT_FLAGS = "--heap-growing-percent=100 --no-minor-gc-task --no-parallel-scavenge";
 const LOAD_LOOK_EVERY_MS = 2000;
 const IDLE_SHARE = 0.03;
 
 /** Once a flag is changed, Node compiles its own modules from source, so none is set until they are loaded. */
-function setV8Flag(flag: string): void {
-  process.getBuiltinModule("node:v8").setFlagsFromString(flag);
+function setV8Flags(flags: string): void {
+  process.getBuiltinModule("node:v8").setFlagsFromString(flags);
 }
 
 /** On a host with much memory, both engines let garbage grow to several times the live heap. etcd needs it more. */
-export function keepHeapSmall(): void {
+export function keepHeapSmall(isReport: boolean): void {
   if (typeof Bun === "undefined") {
-    setTimeout(() => setV8Flag("--heap-growing-percent=50"), START_UP_MS).unref();
+    setTimeout(() => setV8Flags(isReport ? REPORT_FLAGS : WATCH_FLAGS), START_UP_MS).unref();
     return;
   }
   let collectedAtBytes = process.memoryUsage.rss();
@@ -41,7 +44,7 @@ export function optimiseOnlyUnderLoad(): void {
   setInterval(() => {
     const now = performance.eventLoopUtilization();
     const isIdle = performance.eventLoopUtilization(now, before).utilization < IDLE_SHARE;
-    if (isIdle !== wasIdle) setV8Flag(isIdle ? "--no-opt" : "--opt");
+    if (isIdle !== wasIdle) setV8Flags(isIdle ? "--no-opt" : "--opt");
     [before, wasIdle] = [now, isIdle];
   }, LOAD_LOOK_EVERY_MS).unref();
 }

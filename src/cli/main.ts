@@ -32,6 +32,8 @@ function fail(error: unknown): number {
 async function main(): Promise<number> {
   let exitCode = 0;
   const program: Command = buildProgram(async (name, args, rawOptions) => {
+    keepHeapSmall(name === "report");
+    optimiseOnlyUnderLoad();
     if (name === "watch")
       await refuseMistypedCommand(
         args[0],
@@ -46,8 +48,6 @@ async function main(): Promise<number> {
   return exitCode;
 }
 
-keepHeapSmall();
-optimiseOnlyUnderLoad();
 tolerateClosedOutput();
 process.on("uncaughtException", (error) => process.exit(fail(error)));
 // Node would end a program that waits for nothing without a word.

@@ -34,19 +34,21 @@ export interface TimelineEvent {
 }
 
 const MAX_EVENTS = 400;
+const DROPPED_AT_ONCE = 20;
 /** The chart marks each of these at its own time. */
 const NEVER_FOLDED: ReadonlySet<Happening["event"]> = new Set(["started", "slow-fsync", "compaction", "defrag"]);
 
 /** These come by the thousand on a slow disk, and must not push out a crash or an election. */
 const FREQUENT: ReadonlySet<Happening["event"]> = new Set(["slow-fsync", "compaction", "snapshot"]);
 
-/**
- * Drops the oldest frequent event outside the newest quarter, or else the oldest of all. `pushKeepingGravest` would weigh
- * the whole list for each slow fsync.
- */
+/** Drops the oldest few frequent events outside the newest quarter, or else the oldest event of all. */
 function dropMildest(timeline: TimelineEvent[]): void {
-  const frequent = timeline.findIndex(({ what }) => FREQUENT.has(what.event));
-  timeline.splice(frequent >= 0 && frequent < MAX_EVENTS * 0.75 ? frequent : 0, 1);
+  let dropped = 0;
+  const kept = timeline.filter(
+    ({ what }, index) => !(index < MAX_EVENTS * 0.75 && FREQUENT.has(what.event) && ++dropped <= DROPPED_AT_ONCE),
+  );
+  if (dropped === 0) timeline.shift();
+  else timeline.splice(0, timeline.length, ...kept);
 }
 
 export function addToTimeline(timeline: TimelineEvent[], item: TimelineEvent): void {

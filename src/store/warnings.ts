@@ -93,6 +93,17 @@ export function warningLevel({ level, fact }: LineEvent): string | null {
   return fact.kind === "signal" || (fact.kind === "other" && fact.weight) ? "warn" : null;
 }
 
+/** Most warnings repeat the one before, which spares the work of making a key and of hashing it. */
+let latest = { message: "", group: "", key: "" };
+
+function keyOf(group: string, message: string): string {
+  if (message !== latest.message || group !== latest.group) {
+    const wording = clip(message.slice(0, MAX_COMPARED_LENGTH).replace(VARYING, ""), MAX_MESSAGE_LENGTH);
+    latest = { message, group, key: `${group} ${wording}` };
+  }
+  return latest.key;
+}
+
 /** `isStopping`: a process that is shutting down loses every peer and listener, and logs each. */
 export function countWarning(warnings: Warnings, event: LineEvent, level: string, isStopping: boolean): void {
   const { fact, atMs, line, message } = event;
@@ -101,8 +112,7 @@ export function countWarning(warnings: Warnings, event: LineEvent, level: string
   const stated = fact.kind === "other" ? fact.weight : undefined;
   const isRoutine = stated === "routine" || (isStopping && !signal);
   const weight = isRoutine ? "routine" : stated === "failure" || level !== "warn" ? "failure" : "warning";
-  const wording = clip(message.slice(0, MAX_COMPARED_LENGTH).replace(VARYING, ""), MAX_MESSAGE_LENGTH);
-  const key = `${level} ${weight} ${signal ?? fact.kind} ${wording}`;
+  const key = keyOf(`${level} ${weight} ${signal ?? fact.kind}`, message);
   let warning =
     warnings.get(key) ?? (signal || weight === "failure" ? undefined : restFor(warnings, event, `${level} ${weight}`));
   if (!warning) {

@@ -158,6 +158,8 @@ function matchPatterns(word: string, message: string, text: string): readonly [M
 
 /** `text` is the whole line. */
 export function findRow(message: string, text: string): readonly [MessageRow, Groups] | undefined {
+  // A third of a slow etcd's lines are traces, and each has a number of its own that no listed message can match.
+  if (message.startsWith("trace[")) return matchPatterns("trace", message, text);
   const exact = BY_MESSAGE.get(message)?.find(({ when }) => when?.test(text) !== false);
   if (exact) return [exact, NO_GROUPS];
   const word = firstWord(message);

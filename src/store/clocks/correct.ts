@@ -50,7 +50,7 @@ function noteLandmark({ id, clock, raft, runs }: Stream, { fact, atMs, details }
 
 /** Call it after the line has been reduced. */
 export function compareClocks({ streams, samples }: State, own: Stream, event: LineEvent): void {
-  const name = noteLandmark(own, event);
+  const name = event.fact.kind === "request" ? null : noteLandmark(own, event);
   if (name === null || !isOutOfStep(streams, own, name)) return;
   for (const [stream, offsetMs] of offsetsAround(streams, own)) {
     const hostSeries = samples.host?.filter(({ ref }) => ref.origin === stream.ref.key) ?? [];
