@@ -97,7 +97,7 @@ describe("what stays on the terminal after q", () => {
 
   test("gives the steps for one that is going on", async () => {
     const text = summaryOf(await stateOfFixture("faults/quorum-lost-ongoing"));
-    expect(text).toMatch(/^CRITICAL: no quorum\n[\s\S]*not over[\s\S]*1\. m\d needs only to run again/);
+    expect(text).toMatch(/^CRITICAL: no quorum\n[\s\S]*not over[\s\S]*1\. Look for the OOM killer/);
   });
 
   test.for(["faults/k8s-disk-severe", "failures/wrong-password"])(

@@ -1,6 +1,6 @@
 /**
  * kubeadm's static pod, which kind and minikube run too. Checked against kubeadm's phases/etcd/local.go, its reference
- * for `certs renew`, and Kubernetes' page on operating etcd. minikube's folders are not confirmed.
+ * for `certs renew`, and Kubernetes' page on operating etcd, and minikube's vmpath/constants.go.
  */
 
 import { change, read } from "../steps.ts";

@@ -1,7 +1,7 @@
 /**
  * An application's etcd in a StatefulSet, as Helm charts install it. It is not Kubernetes' own etcd, even in kube-system.
  * The Bitnami image starts etcd from a script, which adds a member with no data to the cluster by itself; this was checked
- * against that image's libetcd.sh. The names of the chart's values are not confirmed.
+ * against that image's libetcd.sh, and the chart's table of values.
  */
 
 import { shellWord } from "../../text/safe.ts";

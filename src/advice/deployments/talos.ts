@@ -1,6 +1,6 @@
 /**
- * Talos has no shell and no etcdctl: talosctl does all. Checked against excerpts of talosctl's reference and of the
- * manual's "Disaster Recovery", and published procedures.
+ * Talos has no shell and no etcdctl: talosctl does all. Checked against its manual's "etcd Maintenance", and talosctl's
+ * etcd.go, reset.go, bootstrap.go, copy.go and netstat.go.
  */
 
 import { shellWord } from "../../text/safe.ts";
