@@ -1,4 +1,5 @@
 import { createReadStream, readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { RECORDING } from "../parse/lines/opening.ts";
 import type { Recording } from "../playback/recording/read.ts";
 import { gunzipped, peek } from "../sources/decode.ts";
@@ -31,24 +32,48 @@ export async function recordingIn(
   return (await import("../playback/recording/read.ts")).readRecording(name, all);
 }
 
-/** None for any other file or folder. `since` spares a rolling recording's older files from being read. */
-export async function recordingsAt(path: string, since?: TimeOption): Promise<Recording[]> {
-  let stream: ReturnType<typeof createReadStream> | undefined;
+async function recordingInFile(path: string): Promise<Recording[]> {
+  const stream = createReadStream(path);
   try {
-    const stats = statSync(path);
-    if (stats.isDirectory() && readdirSync(path).some((name) => name.startsWith("etcdscope-"))) {
-      const { readFolder } = await import("../playback/recording/folder.ts");
-      return await readFolder(path, (endMs) => since?.at(endMs) ?? 0);
-    }
-    if (!stats.isFile()) return [];
-    stream = createReadStream(path);
     const found = await recordingIn(path, stream);
     return "events" in found ? [found] : [];
+  } finally {
+    stream.destroy();
+  }
+}
+
+export interface FoundRecordings {
+  readonly recordings: readonly Recording[];
+  /** Of a folder, the paths of the files that hold them. Its other files may be logs. */
+  readonly files: readonly string[];
+}
+
+const NONE: FoundRecordings = { recordings: [], files: [] };
+
+async function recordingsInFolder(folder: string, follows: boolean, since?: TimeOption): Promise<FoundRecordings> {
+  const names = readdirSync(folder).filter((name) => /\.rec(?:\.gz)?$/i.test(name));
+  if (names.length === 0) return NONE;
+  const { isRollingFile, readFolder } = await import("../playback/recording/folder.ts");
+  const recordings = await readFolder(folder, (endMs) => since?.at(endMs) ?? 0);
+  const files = names.filter(isRollingFile).map((name) => join(folder, name));
+  // A watch follows the logs in a folder, and may well be recording into it.
+  for (const name of follows ? [] : names.filter((one) => !isRollingFile(one))) {
+    const found = (await recordingsAt(join(folder, name), follows)).recordings;
+    recordings.push(...found);
+    if (found.length > 0) files.push(join(folder, name));
+  }
+  return recordings.length > 0 ? { recordings, files } : NONE;
+}
+
+/** None for any other file or folder. `since` spares a rolling recording's older files from being read. */
+export async function recordingsAt(path: string, follows: boolean, since?: TimeOption): Promise<FoundRecordings> {
+  try {
+    const stats = statSync(path);
+    if (stats.isDirectory()) return await recordingsInFolder(path, follows, since);
+    return stats.isFile() ? { recordings: await recordingInFile(path), files: [] } : NONE;
   } catch (error) {
     // A file that is missing or forbidden is reported when it is opened as a log.
     if (error instanceof InputError) throw error;
-    return [];
-  } finally {
-    stream?.destroy();
+    return NONE;
   }
 }

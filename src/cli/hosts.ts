@@ -1,11 +1,13 @@
+import { normalize } from "node:path";
 import { isatty } from "node:tty";
+import { compact } from "es-toolkit";
 import { ArchiveFiles } from "../sources/archives/archive-files.ts";
 import { type Capture, fileCaptures } from "../sources/capture.ts";
 import { DisconnectedError, InputError } from "../sources/errors.ts";
 import { FileSource } from "../sources/files/file-source.ts";
 import type { FileSystem } from "../sources/files/file-system.ts";
 import { localFiles } from "../sources/files/local-files.ts";
-import type { Locator } from "../sources/locate/locate.ts";
+import type { FoundFile, Locator } from "../sources/locate/locate.ts";
 import { pathLocator } from "../sources/locate/paths.ts";
 import { podLogLocator } from "../sources/locate/pod-logs.ts";
 import type { Source } from "../sources/source.ts";
@@ -14,10 +16,17 @@ import { LateSource } from "../sources/ssh/late-source.ts";
 import { SshShell } from "../sources/ssh/shell.ts";
 import { explainError } from "./explain-error.ts";
 
+export interface FolderWithRecordings {
+  readonly folder: string;
+  readonly recordingFiles: readonly string[];
+}
+
 /** Which files to read on each host. */
 export interface Wanted {
   readonly paths: readonly string[];
   readonly podLogs: string | undefined;
+  /** These need hold no log. */
+  readonly besideRecordings?: readonly FolderWithRecordings[];
 }
 
 export interface Host {
@@ -28,12 +37,25 @@ export interface Host {
   captures(): Promise<Capture[]>;
 }
 
-async function hostWith(hostFiles: FileSystem, { paths, podLogs }: Wanted): Promise<Host> {
+/** Null if the folder holds nothing else. */
+async function logsBeside(
+  files: FileSystem,
+  { folder, recordingFiles }: FolderWithRecordings,
+): Promise<Locator | null> {
+  const all = await pathLocator(files, folder);
+  const read = new Set(recordingFiles);
+  const locate = async (): Promise<FoundFile[]> =>
+    (await all.locate()).filter(({ entry }) => !read.has(normalize(entry.path)));
+  return (await locate()).length > 0 ? { ...all, locate } : null;
+}
+
+async function hostWith(hostFiles: FileSystem, { paths, podLogs, besideRecordings = [] }: Wanted): Promise<Host> {
   const files = new ArchiveFiles(hostFiles);
   if (podLogs !== undefined && files.host === null && (await files.stat([podLogs]))[0]?.kind === "file")
     throw new InputError(`--pod-logs takes a folder, and ${podLogs} is a file; give a file without the flag`);
   const locators: Locator[] = podLogs === undefined ? [] : [podLogLocator(files, podLogs)];
   for (const path of paths) locators.push(await pathLocator(files, path));
+  for (const folder of besideRecordings) locators.push(...compact([await logsBeside(files, folder)]));
   return {
     names: locators.map(({ name }) => name),
     problem: null,
@@ -43,7 +65,8 @@ async function hostWith(hostFiles: FileSystem, { paths, podLogs }: Wanted): Prom
 }
 
 export async function localHosts(wanted: Wanted): Promise<Host[]> {
-  return wanted.paths.length > 0 || wanted.podLogs !== undefined ? [await hostWith(localFiles, wanted)] : [];
+  const host = await hostWith(localFiles, wanted);
+  return host.names.length > 0 ? [host] : [];
 }
 
 /** ssh asks for a password on the terminal, so where there is one, a slow login is waited for longer. */

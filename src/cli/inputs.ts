@@ -24,7 +24,7 @@ import { DAY_MS, listInBrief } from "../text/format.ts";
 import { explainError } from "./explain-error.ts";
 import { type FoundData, findData } from "./find-data.ts";
 import { recordingIn, recordingsAt } from "./find-recording.ts";
-import type { Host } from "./hosts.ts";
+import type { FolderWithRecordings, Host } from "./hosts.ts";
 import { localHosts, remoteHosts, sshShell } from "./hosts.ts";
 import { metricsUrlsOf, type Options } from "./options.ts";
 
@@ -101,14 +101,16 @@ export async function openInputs(
   const pipes = isRemote ? [] : given.map((path) => [path, pipeAt(path)] as const).filter(([, pipe]) => pipe !== null);
   const recordings: Recording[] = [];
   const paths: string[] = [];
+  const besideRecordings: FolderWithRecordings[] = [];
   const files = given.filter((one) => !pipes.some(([piped]) => piped === one));
   const { folders, backups, others }: FoundData = isRemote
     ? { folders: [], backups: [], others: files }
     : findData(files);
   for (const path of others) {
-    const found = isRemote ? [] : await recordingsAt(path, options.since);
-    recordings.push(...found);
-    if (found.length === 0) paths.push(path);
+    const found = isRemote ? null : await recordingsAt(path, follows, options.since);
+    recordings.push(...(found?.recordings ?? []));
+    if (!found?.recordings.length) paths.push(path);
+    else if (found.files.length > 0) besideRecordings.push({ folder: path, recordingFiles: found.files });
   }
   const opened: Pipe[] = [];
   for (const { name, input } of pipes.flatMap(([, pipe]) => pipe ?? [])) {
@@ -120,7 +122,9 @@ export async function openInputs(
 
   const shells = [...new Set(options.ssh)].map((destination) => sshShell(destination, options.sudo));
   for (const shell of shells) process.once("exit", () => shell.close());
-  const hosts = await (isRemote ? remoteHosts(shells, { paths, podLogs }) : localHosts({ paths, podLogs }));
+  const hosts = await (isRemote
+    ? remoteHosts(shells, { paths, podLogs })
+    : localHosts({ paths, podLogs, besideRecordings }));
 
   const places = isRemote ? shells : [null];
   const runners = places.map((shell) => (shell ? remoteRunner(shell) : localRunner));

@@ -137,7 +137,7 @@ test.for([
   [
     "kubeadm",
     { "data-dir": "/var/lib/minikube/etcd" },
-    /^crictl exec "\$\(crictl ps -q --name '\^etcd\$'\)" etcdctl --cacert=/,
+    /^crictl exec "\$\(crictl ps -q --name '\^etcd\$' --label io.kubernetes.pod.namespace=kube-system\)" etcdctl --cacert=/,
   ],
   [
     "k3s",

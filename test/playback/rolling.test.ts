@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { appendFileSync, readdirSync, statSync, writeFileSync } from "node:fs";
+import { appendFileSync, readdirSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
@@ -85,4 +85,20 @@ test.for([
     damagedLines: 0,
     notes: expect.arrayContaining([expect.stringMatching(note)]),
   });
+});
+
+test("a folder gives its recordings and the logs beside them, and needs no log", async () => {
+  const folder = tempFolder();
+  await recordMinutes(folder, 2, 1_000_000);
+  const fsyncsIn = (path) => reportOn([path]).members.map(({ slowFsyncs }) => slowFsyncs.count);
+  writeFile(join(folder, "README.md"), "Kept for the post-mortem.\n");
+  expect(fsyncsIn(folder)).toEqual([2]);
+
+  writeFile(join(folder, "etcd.log"), logOf(running(), fsync(500)));
+  expect(fsyncsIn(folder)).toEqual([3]);
+
+  const rolling = readdirSync(folder).find((name) => name.endsWith(".rec.gz"));
+  renameSync(join(folder, rolling), join(folder, "outage.rec"));
+  expect(fsyncsIn(`${folder}/`)).toEqual([3]);
+  expect(reportOn([folder]).input.notes.join()).not.toContain("left out");
 });

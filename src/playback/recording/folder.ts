@@ -14,13 +14,17 @@ const MAX_FILE_BYTES = 20_000_000;
 /** Each start of the watch makes a file, however little it then holds. */
 const MAX_FILES = 500;
 
+export function isRollingFile(name: string): boolean {
+  return OWN_FILE.test(name);
+}
+
 function numberOf(name: string): number {
   return Number(OWN_FILE.exec(name)?.[1] ?? 0);
 }
 
 /** Oldest first. */
 async function ownFilesIn(folder: string): Promise<string[]> {
-  return (await readdir(folder)).filter((name) => OWN_FILE.test(name)).sort((a, b) => numberOf(a) - numberOf(b));
+  return (await readdir(folder)).filter(isRollingFile).sort((a, b) => numberOf(a) - numberOf(b));
 }
 
 /** Null if the watch that writes the folder has deleted it meanwhile, or has not written to it yet. */
