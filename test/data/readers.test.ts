@@ -235,6 +235,15 @@ test("a WAL is calm only while it takes a few small writes", async () => {
   expect(await isCalmAfter(0)).toBe(false);
 });
 
+test("a WAL that goes out of reach with its process is not called missing", async () => {
+  const replies = [];
+  const follower = new FolderFollower(inMemory({}), (reply) => replies.push(reply), new AbortController().signal);
+  expect(await follower.look({ ...PATHS, root: "/proc/7/root" }, 0)).toBe(false);
+  expect(replies).toEqual([]);
+  await follower.look(PATHS, 0);
+  expect(replies).toEqual([{ problem: expect.stringContaining("has no WAL") }]);
+});
+
 test("the tail starts at the end, waits for a half-written record, and follows into the next file", async () => {
   const wal = new WalWriter().entry(put("/a/before", "x"));
   const files = inMemory(wal.contents);

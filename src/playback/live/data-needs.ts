@@ -20,7 +20,7 @@ export function folderOf(member: Member, trustsLog: boolean): FolderOfMember | n
   if (!path?.startsWith("/") || (pid === null && !trustsLog)) return null;
   const root = pid === null ? "" : `/proc/${pid}/root`;
   const wal = sample?.walDir ?? (settings["wal-dir"]?.startsWith("/") ? settings["wal-dir"] : `${path}/member/wal`);
-  return { path, pid, snap: `${root}${path}/member/snap`, wal: root + wal };
+  return { path, pid, root, snap: `${root}${path}/member/snap`, wal: root + wal };
 }
 
 /** Its last run ended in a panic or a fatal error, for which its data may be the reason. */

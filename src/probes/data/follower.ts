@@ -67,6 +67,7 @@ export class FolderFollower {
           hostMs,
         ));
       this.lookedAt = !isFound ? null : shares ? now : performance.now();
+      if (!isFound && paths.root && !(await this.files.list(paths.root))?.length) return false;
       if (!isFound) throw new InputError(`${paths.path} has no WAL`);
       this.isCalm = shares !== null && areFew(shares, intervalMs);
       const header = await this.header(paths, now);

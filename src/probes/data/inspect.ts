@@ -15,6 +15,8 @@ export interface FolderPaths {
   /** How these two are reached from here. */
   readonly snap: string;
   readonly wal: string;
+  /** The process's own root, if they are reached through that. It goes when the process ends. */
+  readonly root?: string;
 }
 
 const DATABASE = "member/snap/db";
