@@ -32,14 +32,17 @@ export function keysWrittenInWords({ namedKeys, hasOtherKeys }: WrittenPart): st
 /** A forecast further ahead than this says nothing: compactions come and go meanwhile. */
 const FORECAST_MS = 7 * DAY_MS;
 
-/** Such as "+48MB a minute". */
-export function growthInWords({ bytesPerSecond }: Growth): string {
+/** Such as "+48MB a minute", or "+24MB in 14s". */
+export function growthInWords({ bytesPerSecond, spurt }: Growth): string {
+  if (spurt) return `+${formatBytes(spurt.bytes)} in ${formatAge(spurt.overMs)}`;
   return bytesPerSecond > 0 ? `+${formatBytes(Math.round(bytesPerSecond * 60))} a minute` : "not growing";
 }
 
-/** Such as "full in about 25m". Null if that is far off. */
+/** Such as "full in about 25m". Null if that is far off, or a spurt has put the rate in doubt. */
 export function forecastInWords(growth: Growth | null): string | null {
-  return growth?.leftMs && growth.leftMs < FORECAST_MS ? `full in about ${formatAge(growth.leftMs)}` : null;
+  return growth?.leftMs && !growth.spurt && growth.leftMs < FORECAST_MS
+    ? `full in about ${formatAge(growth.leftMs)}`
+    : null;
 }
 
 export function accuracyInWords({ accuracy }: Contents): string {

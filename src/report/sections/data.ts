@@ -141,11 +141,12 @@ function storedBlocks(member: Member | undefined): Block[] {
 function growthBlocks(members: readonly Member[], nowMs: number): Block[] {
   const growing = members.flatMap((member) => {
     const growth = growthOf(member, nowMs);
-    return growth && growth.bytesPerSecond > 0 ? { member, growth } : [];
+    return growth && (growth.bytesPerSecond > 0 || growth.spurt) ? { member, growth } : [];
   });
   const fastest = maxBy(growing, ({ growth }) => growth.bytesPerSecond);
   if (!fastest) return [];
   const { member, growth } = fastest;
+  if (growth.spurt) return [paragraph(`The database of ${member.label} has just changed by ${growthInWords(growth)}.`)];
   const forecast = forecastInWords(growth);
   return [
     paragraph(

@@ -7,6 +7,8 @@ export interface Growth {
   readonly bytesPerSecond: number;
   /** The time over which that was measured. */
   readonly overMs: number;
+  /** What it has just grown by, if that is far more than the rate accounts for. */
+  readonly spurt: { readonly bytes: number; readonly overMs: number } | null;
   /** Until the database reaches its quota at that rate. Null if it does not grow, or the quota is not known. */
   readonly leftMs: number | null;
 }
@@ -21,6 +23,9 @@ const PERIODS_MS = [30 * SECOND_MS, 5 * MINUTE_MS];
 const LEAST_MS = 10 * SECOND_MS;
 /** A database grows by whole pages, so below this rate half of the shorter time may pass without one. */
 const SLOW_BYTES_PER_SECOND = 3000;
+/** One half of the time may show this many times the growth of the other, and both still count. */
+const UNEVENNESS = 4;
+const LEAST_SPURT_BYTES = 1_000_000;
 
 function sizesOf(member: Member, startMs: number, endMs: number): Size[] {
   const stored = (member.data?.sizes ?? []).filter(({ atMs }) => atMs >= startMs && atMs <= endMs);
@@ -34,7 +39,14 @@ function steadyRate(sizes: readonly Size[]): Omit<Growth, "leftMs"> | null {
   if (!first || !middle || !last || sizes.length < 3 || last.atMs - first.atMs < LEAST_MS) return null;
   const rate = (a: Size, b: Size): number => (1000 * (b.value - a.value)) / (b.atMs - a.atMs || 1);
   const [earlier, later] = [rate(first, middle), rate(middle, last)];
-  return { bytesPerSecond: Math.max(0, Math.min(earlier, later)), overMs: last.atMs - first.atMs };
+  const least = Math.max(0, Math.min(earlier, later));
+  const isEven = least > 0 && Math.max(earlier, later) <= UNEVENNESS * least;
+  const spurt = { bytes: last.value - middle.value, overMs: last.atMs - middle.atMs };
+  return {
+    bytesPerSecond: isEven ? rate(first, last) : least,
+    overMs: last.atMs - first.atMs,
+    spurt: !isEven && later > earlier && spurt.bytes >= LEAST_SPURT_BYTES ? spurt : null,
+  };
 }
 
 /** How fast the member's database grows now. Null until its size has been measured for a while. */
@@ -48,6 +60,7 @@ export function growthOf(member: Member, nowMs: number): Growth | null {
   const roomBytes = database && quotaBytes ? Math.max(0, quotaBytes - database.sizeBytes) : null;
   return {
     ...rate,
+    spurt: recent?.spurt ?? null,
     leftMs: roomBytes !== null && rate.bytesPerSecond > 0 ? (1000 * roomBytes) / rate.bytesPerSecond : null,
   };
 }

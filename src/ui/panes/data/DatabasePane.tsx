@@ -89,8 +89,11 @@ function legend(segments: readonly Segment[], { data }: Member, width: number): 
     { text: ` ${name} ${formatBytes(bytes)}` },
   ]);
   const left = separated(parts, gap(2));
-  const after = data?.contents && segments.length > 2 ? formatBytes(data.contents.afterCompactAndDefragBytes) : null;
-  const right = (after ? [`compact and defrag: to ${after}`, `compact+defrag: ${after}`, `can be ${after}`] : []).find(
+  // What was written since the walk may be live data, so much of it makes the estimate worthless.
+  const sinceBytes = segments.find(({ name }) => name === "since")?.bytes ?? 0;
+  const afterBytes = segments.length > 2 ? (data?.contents?.afterCompactAndDefragBytes ?? 0) : 0;
+  const after = afterBytes > 4 * sinceBytes ? formatBytes(afterBytes) : null;
+  const right = (after ? [`compact and defrag: to ${after}`, `compact+defrag: ${after}`, `needs ${after}`] : []).find(
     (text) => phrasesWidth(left) + text.length + 2 <= width,
   );
   return right ? [...left, gap(width - phrasesWidth(left) - right.length), dim(right)] : fitted(left, width);
