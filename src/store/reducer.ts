@@ -18,7 +18,7 @@ import { raftHappening } from "./raft/raft-events.ts";
 import { rememberLine } from "./recent-lines.ts";
 import type { SlowRequest } from "./requests/request.ts";
 import { currentPeriods, noteSampling, reduceRequestLine, reduceStallSign } from "./requests/slowness.ts";
-import { reduceSamples } from "./samples.ts";
+import { notePause, reduceSamples } from "./samples.ts";
 import { listenUrlsOn } from "./selectors/settings.ts";
 import { clearAlarmsAfterPut, reduceSignal } from "./signals.ts";
 import { LATE_MS, type State, type Stream } from "./state.ts";
@@ -258,7 +258,8 @@ function reduceInput(state: State, event: InputEvent): void {
   for (const note of event.notes) if (notes.length < MAX_NOTES && !notes.includes(note)) notes.push(note);
 }
 
-function reduceGapInRange({ gaps, range: { untilMs } }: State, event: GapEvent): void {
+function reduceGapInRange({ gaps, samples, range: { untilMs } }: State, event: GapEvent): void {
+  if (event.why === "paused") notePause(samples);
   if (untilMs === null || (event.toMs ?? event.fromMs) <= untilMs) reduceGap(gaps, event);
   else if (event.fromMs <= untilMs) reduceGap(gaps, { ...event, toMs: null });
 }

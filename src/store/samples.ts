@@ -157,6 +157,14 @@ function reduceReply(samples: Samples, event: ReplyEvent, listenUrlsOn: ListenUr
   series.samples.splice(Math.max(0, calm), 1);
 }
 
+/**
+ * etcd times a sync by the clock, and only a scrape that goes unanswered tells a frozen process from a slow disk. So the
+ * scrapes on either side of a time in which none was tried are not compared.
+ */
+export function notePause({ metrics = [] }: Samples): void {
+  for (const series of metrics) series.previous = null;
+}
+
 export function reduceSamples(samples: Samples, event: ProbeEvent, listenUrlsOn: ListenUrls): void {
   if (event.probe === "clock") samples.clockMs = event.atMs;
   else if (event.probe === "data") reduceData(samples.data, event);

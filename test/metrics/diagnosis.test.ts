@@ -76,3 +76,19 @@ test("when the port of every member closes, quorum is lost", () => {
     summary: expect.stringContaining("a1, b2 and c3"),
   });
 });
+
+test("one long sync is not blamed on the disk if etcdscope was away, as it may have been a freeze", () => {
+  const causesAfter = (...between) => {
+    const state = stateAfter(running(), STALL);
+    const events = [
+      scraped(msAt(55), replyWithFsyncs([])),
+      ...between,
+      scraped(msAt(70), replyWithFsyncs([2, 8000, 2])),
+    ];
+    for (const event of events) reduce(state, event);
+    return reportOf(state).incidents.map(({ cause }) => cause);
+  };
+  const pause = { source: "etcdscope", host: null, streamKey: null, why: "paused", message: "It was paused." };
+  expect(causesAfter()).toEqual(["slow-disk"]);
+  expect(causesAfter({ type: "gap", ...pause, fromMs: msAt(56), toMs: msAt(69) })).toEqual(["host-stall"]);
+});

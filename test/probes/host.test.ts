@@ -7,7 +7,7 @@ import { pairUp } from "../../src/probes/host/find-etcd.ts";
 import { reduce } from "../../src/store/reducer.ts";
 import { hostNotes, latestOf } from "../../src/store/selectors/metrics.ts";
 import { readFixture, tempFolder, writeFile } from "../helpers/files.ts";
-import { logOf, msAt, running, SELF, slowFsync, slowRead } from "../helpers/lines.ts";
+import { line, logOf, msAt, running, SELF, slowFsync, slowRead } from "../helpers/lines.ts";
 import { banner, ETCD, FakeHost, IN_POD, READY } from "./fake-host.ts";
 
 const STALL = [62, 64, 66].map((second) => slowRead({ second, tookMs: 1900 }));
@@ -304,6 +304,20 @@ test("every member that is frozen is named, each with its command", async () => 
       .slice(0, 2)
       .sort(),
   ).toEqual(["kill -CONT 700", "kill -CONT 800"]);
+  expect(steps[0].advice).toMatch(/The next steps do the same for cp\d\.$/);
+});
+
+test.for([
+  ["every 2 s", 60, /not kept waiting for a CPU/],
+  ["only before and after it", 70, /probably paused/],
+])("a long silence of the leader, with the host read %s", async ([, resumesAt, summary]) => {
+  const late = { "expected-duration": "200ms", "exceeded-duration": "9s" };
+  const host = new FakeHost({
+    lines: [line({ second: 70, msg: "leader failed to send out heartbeat on time", ...late })],
+  });
+  await host.until(60);
+  host.second = resumesAt;
+  expect((await host.until(72)).incidents).toMatchObject([{ summary: expect.stringMatching(summary) }]);
 });
 
 test("a scrape that finds no file descriptor left is not blamed on a busy neighbour", async () => {

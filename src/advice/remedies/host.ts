@@ -2,7 +2,7 @@ import { uniq } from "es-toolkit";
 import { culpritName } from "../../diagnose/host/culprits.ts";
 import type { HostRemedy } from "../../diagnose/remedies/remedy.ts";
 import type { Culprit } from "../../diagnose/types.ts";
-import { formatBytes } from "../../text/format.ts";
+import { formatBytes, listInWords } from "../../text/format.ts";
 import { shellWord } from "../../text/safe.ts";
 import type { Advisers } from "../advisers.ts";
 import { checkCpu, checkFrozen, measure, searchKernelLog, watchDisk } from "../checks.ts";
@@ -43,9 +43,14 @@ export const HOST: Advisers<HostRemedy> = {
     // The steps that change something come first, as no one of them may be enough for a quorum.
     ...processes
       .filter(({ isStillStopped }) => isStillStopped)
-      .map(({ subject, pid }) =>
-        change(`Unless someone stopped it on purpose, let etcd on ${subject.label} run again.`, `kill -CONT ${pid}`),
-      ),
+      .map(({ subject, pid }, index, stopped) => {
+        const later = stopped.slice(index + 1).map((other) => other.subject.label);
+        const more = index === 0 && later.length > 0 ? ` The next steps do the same for ${listInWords(later)}.` : "";
+        return change(
+          `Unless someone stopped it on purpose, let etcd on ${subject.label} run again.${more}`,
+          `kill -CONT ${pid}`,
+        );
+      }),
     ...uniq(processes.map(({ isSignalled }) => isSignalled)).map((isSignalled) =>
       read(
         isSignalled

@@ -96,6 +96,8 @@ export class Recorder {
   }
 
   reply({ probe, stream, atMs, steadyMs, reply }: ReplyEvent<(typeof REPLY_IDS)[number]>): void {
+    // The pause must come before the first scrape, which is otherwise compared with the last of the earlier watch.
+    if (probe === "metrics") this.continuity?.noteStart(atMs);
     const masked = "problem" in reply ? { ...reply, problem: redact(reply.problem) } : reply;
     // The steady clock starts afresh with each process, and a folder's must not go back.
     const originMs = this.folder ? Math.round(performance.timeOrigin) : 0;

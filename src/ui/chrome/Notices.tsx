@@ -47,12 +47,12 @@ export function noticesOf({ snapshot: { status } }: Scene): Notice[] {
         ? { word: source.state.toUpperCase(), isFailure: source.state !== "waiting", text: source.message }
         : [],
     ),
+    ...status.metricsNotes.map((note) => ({ word: "METRICS", isFailure: false, text: note.replace(/^Metrics /, "") })),
     ...status.notes.map((text) => ({
       word: HOST_NOTE.test(text) ? "HOST" : "NOTE",
       isFailure: false,
       text: text.replace(HOST_NOTE, ""),
     })),
-    ...status.metricsNotes.map((note) => ({ word: "METRICS", isFailure: false, text: note.replace(/^Metrics /, "") })),
   ];
   return notices.sort((a, b) => Number(b.isFailure) - Number(a.isFailure));
 }

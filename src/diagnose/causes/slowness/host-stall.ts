@@ -2,6 +2,7 @@ import { maxBy, sumBy } from "es-toolkit";
 import { leaderAt } from "../../../cluster/history.ts";
 import type { LineRef } from "../../../parse/events.ts";
 import { SLOW_SYNC_MS } from "../../../probes/etcd-metrics.ts";
+import type { HostSample } from "../../../probes/host/sample.ts";
 import type { SlowPeriod } from "../../../store/requests/slow-periods.ts";
 import type { TimedSample } from "../../../store/samples.ts";
 import type { Member } from "../../../store/selectors/members.ts";
@@ -135,7 +136,12 @@ function explain(sick: MemberPeriod, stall: Stall): Explanation {
       summary: `${member.label} did not answer its metrics endpoint for ${formatSpan(stall.endMs - stall.startMs)}, though its process was running.`,
       remedy: { for: "host-stall", subject: subjectOf(member), looks: "metrics-blocked" },
     };
-  if (view?.shortage === null && view.samples.every(({ sample }) => sample.disk && sample.cpuWaitShare !== null))
+  // A freeze that lies between two readings of the host looks like idleness in them.
+  const mayHideFreeze = ({ intervalMs }: HostSample): boolean =>
+    heartbeatMs >= FROZEN_HEARTBEAT_MS && (intervalMs ?? 0) >= heartbeatMs;
+  const clearsHost = (sample: HostSample): boolean =>
+    !!sample.disk && sample.cpuWaitShare !== null && !mayHideFreeze(sample);
+  if (view?.shortage === null && view.samples.every(({ sample }) => clearsHost(sample)))
     return {
       ...common,
       confidence: "possible",
