@@ -304,7 +304,7 @@ test("every member that is frozen is named, each with its command", async () => 
       .slice(0, 2)
       .sort(),
   ).toEqual(["kill -CONT 700", "kill -CONT 800"]);
-  expect(steps[0].advice).toMatch(/The next steps do the same for cp\d\.$/);
+  expect(steps[0].text).toMatch(/The next steps do the same for cp\d\.$/);
 });
 
 test.for([

@@ -1,7 +1,7 @@
 import { maxBy, sumBy, uniq } from "es-toolkit";
 import { hasNoProcess, isWithoutLeader, type MemberSpan } from "../../../cluster/condition.ts";
 import type { History, MemberHistory } from "../../../cluster/history.ts";
-import { LEADERLESS_MS, NORMAL_START_MS, SAME_MOMENT_MS, STEP_DOWN_MS } from "../../../cluster/margins.ts";
+import { ELECTION_MS, LEADERLESS_MS, NORMAL_START_MS, SAME_MOMENT_MS, STEP_DOWN_MS } from "../../../cluster/margins.ts";
 import type { QuorumSpan } from "../../../cluster/quorum.ts";
 import { type Episode, episodesOf, type Interval, isWithin, spansIn } from "../../../cluster/spans.ts";
 import type { MembershipChange } from "../../../store/raft/raft.ts";
@@ -45,7 +45,19 @@ function outageOf({ members, nowMs }: History, episode: Episode<QuorumSpan>): Ou
 /** It runs, and would vote if it could reach the others. */
 const isWaiting = ({ telling }: Part): boolean => isWithoutLeader(telling) && telling.gap !== null;
 
-function whyNoQuorum({ parts, ongoing, episode }: Outage): { readonly words: string; readonly isKnown: boolean } {
+/** Those that have had no time yet to find the others, so that their wait says nothing of the network. */
+function justStarted(waiting: readonly Part[], { ongoing, endMs }: Outage): string[] {
+  const isNew = ({ telling: { run } }: Part): boolean => !!run?.sawStart && endMs - run.first.atMs < ELECTION_MS;
+  return ongoing
+    ? waiting
+        .filter(isNew)
+        .map(({ one }) => one.label)
+        .sort()
+    : [];
+}
+
+function whyNoQuorum(outage: Outage): { readonly words: string; readonly isKnown: boolean } {
+  const { parts, ongoing, episode } = outage;
   const waiting = parts.filter((part) => isWaiting(part) || part.telling.condition === "leaderless");
   const away = parts
     .filter((part) => !waiting.includes(part))
@@ -61,10 +73,12 @@ function whyNoQuorum({ parts, ongoing, episode }: Outage): { readonly words: str
       isKnown: true,
     };
   const names = listInWords(waiting.map(({ one }) => one.label).sort());
-  const parted =
-    waiting.length > 1 && !episode.last.isOutnumbered
-      ? `${names} ${ongoing ? "cannot" : "could not"} reach each other`
-      : [];
+  const started = justStarted(waiting, outage);
+  const apart =
+    started.length > 0
+      ? `${listInWords(started)} ${started.length > 1 ? "have" : "has"} only just started`
+      : `${names} ${ongoing ? "cannot" : "could not"} reach each other`;
+  const parted = waiting.length > 1 && !episode.last.isOutnumbered ? apart : [];
   const isStalled =
     waiting.length === 0 && !episode.last.isOutnumbered && parts.some(({ telling }) => telling.isStalled);
   const stalled = isStalled ? `the rest ${ongoing ? "acknowledge" : "acknowledged"} no write in time` : [];
