@@ -33,6 +33,9 @@ const LAG_MS = 1.5 * SECOND_MS;
 function isFailingWrites(now: MetricsSample, before: MetricsSample | undefined): boolean {
   if (!before || now.acknowledgedPerSecond) return false;
   const isWaiting = !!now.pendingProposals && !!before.pendingProposals && now.committedIndex === before.committedIndex;
+  // Writes that went to its predecessor go on timing out at a new leader, for as long as their clients wait.
+  const isCommitting = (now.committedIndex ?? 0) > (before.committedIndex ?? Number.POSITIVE_INFINITY);
+  if (now.role === "leader" && isCommitting && now.pendingProposals === 0) return false;
   // One interval's failures may all be those of an election.
   const hadFailures = !!before.failedProposalsPerSecond && !before.acknowledgedPerSecond;
   return isWaiting || (hadFailures && !!(now.failedProposalsPerSecond || now.pendingProposals));
