@@ -1,24 +1,20 @@
-import { createReadStream, readdirSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { basename, dirname } from "node:path/posix";
+import { groupBy, partition, uniqBy } from "es-toolkit";
 import { RECORDING } from "../parse/lines/opening.ts";
 import type { Recording } from "../playback/recording/read.ts";
 import { gunzipped, peek } from "../sources/decode.ts";
-import { InputError } from "../sources/errors.ts";
+import { FileGoneError, fileChunks, openingOf } from "../sources/files/chunks.ts";
+import { displayPath, type FileEntry, type FileSystem } from "../sources/files/file-system.ts";
+import { describe, type FoundFile, type Locator, type Remark } from "../sources/locate/locate.ts";
+import { isRecordingName } from "../sources/locate/log-names.ts";
 import type { TimeOption } from "./typed-time.ts";
 
 /** Enough for gzip's header, the tables of its first block, and the first line's opening. */
 const HEAD_BYTES = 512;
+const OPENING_BYTES = 48;
 
-async function openingOf(head: Buffer): Promise<string> {
-  async function* once(): AsyncGenerator<Buffer> {
-    yield head;
-  }
-  try {
-    for await (const chunk of gunzipped(once())) return chunk.toString("latin1", 0, 100);
-  } catch {
-    // Reading it as a log will say what is wrong.
-  }
-  return "";
+function unpackedOpeningOf(chunks: AsyncIterable<Buffer>): Promise<string> {
+  return openingOf(gunzipped(chunks), OPENING_BYTES);
 }
 
 /** The recording that the chunks hold, or else the same chunks from their start. */
@@ -26,54 +22,69 @@ export async function recordingIn(
   name: string,
   chunks: AsyncIterable<Buffer>,
 ): Promise<Recording | AsyncIterable<Buffer>> {
-  const { head, all } = await peek(chunks, 48);
-  const opening = await openingOf(head.subarray(0, HEAD_BYTES));
-  if (!RECORDING.test(opening)) return all;
+  const { head, all } = await peek(chunks, OPENING_BYTES);
+  async function* headAlone(): AsyncGenerator<Buffer> {
+    yield head.subarray(0, HEAD_BYTES);
+  }
+  if (!RECORDING.test(await unpackedOpeningOf(headAlone()))) return all;
   return (await import("../playback/recording/read.ts")).readRecording(name, all);
 }
 
-async function recordingInFile(path: string): Promise<Recording[]> {
-  const stream = createReadStream(path);
-  try {
-    const found = await recordingIn(path, stream);
-    return "events" in found ? [found] : [];
-  } finally {
-    stream.destroy();
-  }
+/** What one source holds: a file, a folder, an archive or a glob. */
+export interface Contents {
+  readonly recordings: readonly FoundFile[];
+  /** Finds the rest. Null if there are only recordings. */
+  readonly logs: Locator | null;
+  /** What the search left out, where there is no log to carry that. */
+  readonly remarks: readonly Remark[];
 }
 
-export interface FoundRecordings {
-  readonly recordings: readonly Recording[];
-  /** Of a folder, the paths of the files that hold them. Its other files may be logs. */
-  readonly files: readonly string[];
+export async function contentsOf(files: FileSystem, locator: Locator): Promise<Contents> {
+  const located = (await locator.locate()).filter(({ onlyContinues }) => !onlyContinues);
+  const byName = await describe(files, locator.recordingPaths?.() ?? [], false);
+  // A path that names a container is that container's log.
+  const candidates = [...located.filter(({ name }) => name.container === null), ...byName];
+  const recordings: FoundFile[] = [];
+  const others = new Set<string>();
+  for (const file of uniqBy(candidates, ({ entry }) => entry.path)) {
+    const opening = await unpackedOpeningOf(fileChunks(files, file.entry, 0, HEAD_BYTES));
+    if (RECORDING.test(opening)) recordings.push(file);
+    else if (opening !== "") others.add(file.entry.path);
+  }
+  if (recordings.length === 0) return { recordings, logs: locator, remarks: [] };
+
+  const paths = new Set(recordings.map(({ entry }) => entry.path));
+  // A watch may be recording into this folder. It goes on making files, and each is empty at first.
+  const isLog = ({ entry: { path } }: FoundFile): boolean =>
+    !paths.has(path) && (others.has(path) || !isRecordingName(path));
+  if (!located.some(isLog)) return { recordings, logs: null, remarks: locator.remarks?.() ?? [] };
+  return { recordings, logs: { ...locator, locate: async () => (await locator.locate()).filter(isLog) }, remarks: [] };
 }
 
-const NONE: FoundRecordings = { recordings: [], files: [] };
-
-async function recordingsInFolder(folder: string, follows: boolean, since?: TimeOption): Promise<FoundRecordings> {
-  const names = readdirSync(folder).filter((name) => /\.rec(?:\.gz)?$/i.test(name));
-  if (names.length === 0) return NONE;
-  const { isRollingFile, readFolder } = await import("../playback/recording/folder.ts");
-  const recordings = await readFolder(folder, (endMs) => since?.at(endMs) ?? 0);
-  const files = names.filter(isRollingFile).map((name) => join(folder, name));
-  // A watch follows the logs in a folder, and may well be recording into it.
-  for (const name of follows ? [] : names.filter((one) => !isRollingFile(one))) {
-    const found = (await recordingsAt(join(folder, name), follows)).recordings;
-    recordings.push(...found);
-    if (found.length > 0) files.push(join(folder, name));
-  }
-  return recordings.length > 0 ? { recordings, files } : NONE;
-}
-
-/** None for any other file or folder. `since` spares a rolling recording's older files from being read. */
-export async function recordingsAt(path: string, follows: boolean, since?: TimeOption): Promise<FoundRecordings> {
-  try {
-    const stats = statSync(path);
-    if (stats.isDirectory()) return await recordingsInFolder(path, follows, since);
-    return stats.isFile() ? { recordings: await recordingInFile(path), files: [] } : NONE;
-  } catch (error) {
-    // A file that is missing or forbidden is reported when it is opened as a log.
-    if (error instanceof InputError) throw error;
-    return NONE;
-  }
+/** `since` spares a rolling recording's older files from being read. */
+export async function readRecordings(
+  files: FileSystem,
+  found: readonly FoundFile[],
+  since?: TimeOption,
+): Promise<Recording[]> {
+  if (found.length === 0) return [];
+  const { isRollingFile, readRollingFiles } = await import("../playback/recording/folder.ts");
+  const { readRecording } = await import("../playback/recording/read.ts");
+  const read = (entry: FileEntry, isRolling: boolean): Promise<Recording> =>
+    readRecording(displayPath(files, entry.path), fileChunks(files, entry), { isRolling });
+  const readUnlessGone = (entry: FileEntry): Promise<Recording | null> =>
+    read(entry, true).catch((error: unknown) => {
+      if (error instanceof FileGoneError) return null;
+      throw error;
+    });
+  const [rolling, single] = partition(found, ({ entry, log }) => !log.named && isRollingFile(basename(entry.path)));
+  const recordings: Recording[] = [];
+  for (const { entry } of single) recordings.push(await read(entry, false));
+  const folders = groupBy(
+    rolling.map(({ entry }) => entry),
+    ({ path }) => dirname(path),
+  );
+  for (const entries of Object.values(folders))
+    recordings.push(...(await readRollingFiles(entries, readUnlessGone, (endMs) => since?.at(endMs) ?? 0)));
+  return recordings;
 }

@@ -1,13 +1,13 @@
-import { normalize } from "node:path";
 import { isatty } from "node:tty";
-import { compact } from "es-toolkit";
+import { uniqBy } from "es-toolkit";
+import type { Recording } from "../playback/recording/read.ts";
 import { ArchiveFiles } from "../sources/archives/archive-files.ts";
 import { type Capture, fileCaptures } from "../sources/capture.ts";
 import { DisconnectedError, InputError } from "../sources/errors.ts";
 import { FileSource } from "../sources/files/file-source.ts";
 import type { FileSystem } from "../sources/files/file-system.ts";
 import { localFiles } from "../sources/files/local-files.ts";
-import type { FoundFile, Locator } from "../sources/locate/locate.ts";
+import type { Remark } from "../sources/locate/locate.ts";
 import { pathLocator } from "../sources/locate/paths.ts";
 import { podLogLocator } from "../sources/locate/pod-logs.ts";
 import type { Source } from "../sources/source.ts";
@@ -15,50 +15,49 @@ import { sshFiles } from "../sources/ssh/files.ts";
 import { LateSource } from "../sources/ssh/late-source.ts";
 import { SshShell } from "../sources/ssh/shell.ts";
 import { explainError } from "./explain-error.ts";
-
-export interface FolderWithRecordings {
-  readonly folder: string;
-  readonly recordingFiles: readonly string[];
-}
+import { type Contents, contentsOf, readRecordings } from "./find-recording.ts";
+import type { TimeOption } from "./typed-time.ts";
 
 /** Which files to read on each host. */
 export interface Wanted {
   readonly paths: readonly string[];
   readonly podLogs: string | undefined;
-  /** These need hold no log. */
-  readonly besideRecordings?: readonly FolderWithRecordings[];
 }
 
 export interface Host {
   readonly names: readonly string[];
   /** Why it could not be reached, if it is down. */
   readonly problem: DisconnectedError | null;
+  /** The names of the sources that hold recordings and no log. */
+  readonly onlyRecordings: readonly string[];
+  /** What the search of those left out. */
+  readonly remarks: readonly Remark[];
+  recordings(since?: TimeOption): Promise<Recording[]>;
   source(): Source;
   captures(): Promise<Capture[]>;
 }
 
-/** Null if the folder holds nothing else. */
-async function logsBeside(
-  files: FileSystem,
-  { folder, recordingFiles }: FolderWithRecordings,
-): Promise<Locator | null> {
-  const all = await pathLocator(files, folder);
-  const read = new Set(recordingFiles);
-  const locate = async (): Promise<FoundFile[]> =>
-    (await all.locate()).filter(({ entry }) => !read.has(normalize(entry.path)));
-  return (await locate()).length > 0 ? { ...all, locate } : null;
-}
-
-async function hostWith(hostFiles: FileSystem, { paths, podLogs, besideRecordings = [] }: Wanted): Promise<Host> {
+async function hostWith(hostFiles: FileSystem, { paths, podLogs }: Wanted): Promise<Host> {
   const files = new ArchiveFiles(hostFiles);
   if (podLogs !== undefined && files.host === null && (await files.stat([podLogs]))[0]?.kind === "file")
     throw new InputError(`--pod-logs takes a folder, and ${podLogs} is a file; give a file without the flag`);
-  const locators: Locator[] = podLogs === undefined ? [] : [podLogLocator(files, podLogs)];
-  for (const path of paths) locators.push(await pathLocator(files, path));
-  for (const folder of besideRecordings) locators.push(...compact([await logsBeside(files, folder)]));
+  const pods = podLogs === undefined ? [] : [podLogLocator(files, podLogs)];
+  const given: (Contents & { readonly name: string })[] = [];
+  for (const path of paths) {
+    const locator = await pathLocator(files, path);
+    given.push({ name: locator.name, ...(await contentsOf(files, locator)) });
+  }
+  const locators = [...pods, ...given.flatMap(({ logs }) => logs ?? [])];
+  const recordings = uniqBy(
+    given.flatMap((one) => one.recordings),
+    ({ entry }) => entry.id,
+  );
   return {
-    names: locators.map(({ name }) => name),
+    names: [...pods, ...given].map(({ name }) => name),
     problem: null,
+    onlyRecordings: given.flatMap(({ name, logs }) => (logs ? [] : name)),
+    remarks: given.flatMap(({ remarks }) => remarks),
+    recordings: (since) => readRecordings(files, recordings, since),
     source: () => new FileSource(files, locators, explainError),
     captures: () => fileCaptures(files, locators),
   };
@@ -88,8 +87,11 @@ async function remoteHost(shell: SshShell, wanted: Wanted): Promise<Host> {
     return {
       names: [shell.destination],
       problem,
+      onlyRecordings: [],
+      remarks: [],
+      recordings: async () => [],
       source: () => new LateSource(shell.destination, problem, async () => (await reach()).source(), explainError),
-      captures: async () => [],
+      captures: () => Promise.reject(problem),
     };
   }
 }

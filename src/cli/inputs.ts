@@ -23,8 +23,8 @@ import { sshFiles } from "../sources/ssh/files.ts";
 import { DAY_MS, listInBrief } from "../text/format.ts";
 import { explainError } from "./explain-error.ts";
 import { type FoundData, findData } from "./find-data.ts";
-import { recordingIn, recordingsAt } from "./find-recording.ts";
-import type { FolderWithRecordings, Host } from "./hosts.ts";
+import { recordingIn } from "./find-recording.ts";
+import type { Host } from "./hosts.ts";
 import { localHosts, remoteHosts, sshShell } from "./hosts.ts";
 import { metricsUrlsOf, type Options } from "./options.ts";
 
@@ -100,18 +100,12 @@ export async function openInputs(
     throw new InputError("--ssh reads files on the remote host; it cannot be combined with -");
   const pipes = isRemote ? [] : given.map((path) => [path, pipeAt(path)] as const).filter(([, pipe]) => pipe !== null);
   const recordings: Recording[] = [];
-  const paths: string[] = [];
-  const besideRecordings: FolderWithRecordings[] = [];
   const files = given.filter((one) => !pipes.some(([piped]) => piped === one));
-  const { folders, backups, others }: FoundData = isRemote
-    ? { folders: [], backups: [], others: files }
-    : findData(files);
-  for (const path of others) {
-    const found = isRemote ? null : await recordingsAt(path, follows, options.since);
-    recordings.push(...(found?.recordings ?? []));
-    if (!found?.recordings.length) paths.push(path);
-    else if (found.files.length > 0) besideRecordings.push({ folder: path, recordingFiles: found.files });
-  }
+  const {
+    folders,
+    backups,
+    others: paths,
+  }: FoundData = isRemote ? { folders: [], backups: [], others: files } : findData(files);
   const opened: Pipe[] = [];
   for (const { name, input } of pipes.flatMap(([, pipe]) => pipe ?? [])) {
     // A pipe that is followed may be silent for long, and the screen must not wait for it.
@@ -122,9 +116,14 @@ export async function openInputs(
 
   const shells = [...new Set(options.ssh)].map((destination) => sshShell(destination, options.sudo));
   for (const shell of shells) process.once("exit", () => shell.close());
-  const hosts = await (isRemote
-    ? remoteHosts(shells, { paths, podLogs })
-    : localHosts({ paths, podLogs, besideRecordings }));
+  const hosts = await (isRemote ? remoteHosts(shells, { paths, podLogs }) : localHosts({ paths, podLogs }));
+  const [onlyRecordings] = hosts.flatMap((host) => host.onlyRecordings);
+  if (follows && onlyRecordings !== undefined)
+    throw new InputError(
+      `a recording cannot be followed, and ${onlyRecordings} holds no log; open it with etcdscope replay or etcdscope report`,
+    );
+  const pipedNames = recordings.map(({ name }) => name);
+  for (const host of follows ? [] : hosts) recordings.push(...(await host.recordings(options.since)));
 
   const places = isRemote ? shells : [null];
   const runners = places.map((shell) => (shell ? remoteRunner(shell) : localRunner));
@@ -159,7 +158,7 @@ export async function openInputs(
   }));
 
   const names = [
-    ...recordings.map(({ events }) => events.log.name),
+    ...pipedNames,
     ...journals.map(({ name }) => name),
     ...hosts.flatMap((host) => host.names),
     ...opened.map(({ name }) => name),
@@ -168,7 +167,7 @@ export async function openInputs(
   ];
   return {
     name: listInBrief(names),
-    isCapture: (podLogs ?? unit) === undefined && !isRemote,
+    isCapture: (podLogs ?? unit) === undefined && (!isRemote || recordings.length > 0),
     recordings,
     targets: places.flatMap((shell) => {
       const found = new FoundEndpoints();
@@ -202,7 +201,8 @@ export async function openInputs(
       for (const host of hosts) captures.push(...(await host.captures()));
       for (const { name, input } of opened) captures.push(await pipeCapture(name, input, patient));
       if (recordings.length === 0) return captures;
-      return (await import("../playback/recording/merge.ts")).mergeRecordings(recordings, captures);
+      const remarks = hosts.flatMap((host) => host.remarks);
+      return (await import("../playback/recording/merge/index.ts")).mergeRecordings(recordings, captures, remarks);
     },
   };
 }

@@ -3,7 +3,7 @@
 import { isWithoutLeader, type MemberSpan } from "../cluster/condition.ts";
 import type { MemberHistory } from "../cluster/history.ts";
 import type { Complaint } from "../parse/events.ts";
-import { type Gap, isLoss } from "../store/gaps.ts";
+import { type Gap, gapsSince, isLoss } from "../store/gaps.ts";
 import { type Member, slowPeriodsOf } from "../store/selectors/members.ts";
 import type { State } from "../store/state.ts";
 import { MINUTE_MS, NO_TIME } from "../text/format.ts";
@@ -32,9 +32,10 @@ interface Diagnosed {
 }
 
 function inputDoubts({ gaps, input, range }: State): Doubt[] {
-  const counts = (gap: Gap): boolean => isLoss(gap) && (gap.toMs ?? Number.POSITIVE_INFINITY) >= (range.sinceMs ?? 0);
   return [
-    ...gaps.filter(counts).map((gap): Doubt => ({ kind: "gap", gap })),
+    ...gapsSince(gaps, range.sinceMs)
+      .filter(isLoss)
+      .map((gap): Doubt => ({ kind: "gap", gap })),
     ...(input.damagedLines > 0 ? [{ kind: "damaged", lines: input.damagedLines } as const] : []),
   ];
 }

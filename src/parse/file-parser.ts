@@ -27,7 +27,7 @@ const NO_LOG = {
   },
   recording: {
     what: "a recording",
-    fix: "open it by its own name on this host, with etcdscope replay FILE or etcdscope report FILE",
+    fix: "open it with etcdscope replay FILE or etcdscope report FILE",
   },
   events: { what: "the output of watch --json", fix: "make a recording with: etcdscope watch --record FILE" },
 } as const;

@@ -9,7 +9,8 @@ import type { State, TimeRange } from "../store/state.ts";
 import { formatDateTime, listInWords, MINUTE_MS, NO_TIME, plural } from "../text/format.ts";
 import { sourceLost } from "./live/gaps.ts";
 import { complaintInWords } from "./other-input.ts";
-import { type PlayedEvent, parserFor } from "./recording/events.ts";
+import { parserFor } from "./recording/parser-for.ts";
+import type { PlayedEvent } from "./recording/played.ts";
 
 /** A host that drops out may be the very outage that is being looked at, so the others are read without it. */
 export async function readSources(sources: readonly Source[], emit: (event: ParseEvent) => void): Promise<void> {

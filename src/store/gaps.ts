@@ -10,6 +10,11 @@ export function isLoss({ why, toMs }: Gap): boolean {
   return why === "lines-dropped" || toMs === null;
 }
 
+/** Without those that were over before `--since`. */
+export function gapsSince(gaps: readonly Gap[], sinceMs: number | null): Gap[] {
+  return gaps.filter(({ toMs }) => toMs === null || toMs >= (sinceMs ?? 0));
+}
+
 export function reduceGap(gaps: Gap[], { type: _, ...gap }: GapEvent): void {
   const open = gaps.findLast(({ source, why, toMs }) => source === gap.source && why === gap.why && toMs === null);
   if (open) open.toMs = gap.toMs;

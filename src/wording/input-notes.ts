@@ -1,4 +1,4 @@
-import type { Gap } from "../parse/events.ts";
+import { type Gap, gapsSince } from "../store/gaps.ts";
 import { figuresOf, type Member } from "../store/selectors/members.ts";
 import { endpointNotes, hostNotes } from "../store/selectors/metrics.ts";
 import type { State, Stream } from "../store/state.ts";
@@ -43,7 +43,7 @@ export function gapNotes(gaps: readonly Gap[]): string[] {
 
 /** What the reader should know before trusting the figures. */
 export function inputNotes(state: State, members: readonly Member[]): string[] {
-  const notes = [...state.notes, ...gapNotes(state.gaps)];
+  const notes = [...state.notes, ...gapNotes(gapsSince(state.gaps, state.range.sinceMs))];
   for (const member of members) {
     if (figuresOf(member).wasSampled)
       notes.push(

@@ -228,9 +228,9 @@ test("the output of --json is refused, with the way to make a recording", () => 
 test("a recording is never taken for a log", () => {
   const [folder, input] = [tempFolder(), readFileSync(fixture("recordings/version-1.rec.gz"))];
   writeFile(join(folder, "etcd.log.gz"), input);
-  const refusal = { status: 2, stderr: expect.stringContaining("is a recording") };
-  expect(run(["report", folder])).toMatchObject(refusal);
-  expect(run(["watch"], { input })).toMatchObject(refusal);
+  expect(reportOn([folder])).toEqual(reportOn([join(folder, "etcd.log.gz")]));
+  expect(run(["watch", folder])).toMatchObject({ status: 2, stderr: expect.stringContaining("cannot be followed") });
+  expect(run(["watch"], { input })).toMatchObject({ status: 2, stderr: expect.stringContaining("is a recording") });
 });
 
 describe("each line counts once", () => {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { reportOn, run, startJson } from "../helpers/cli.ts";
-import { readFixture, writeFile } from "../helpers/files.ts";
+import { fixture, readFixture, writeFile } from "../helpers/files.ts";
 import { slowRead as slowReadAt } from "../helpers/lines.ts";
 import { until } from "../helpers/until.ts";
 import { filesOf, symptomsIn } from "../kubernetes/helpers.ts";
@@ -131,6 +131,14 @@ test("metrics are fetched on the host, and show a frozen and then a killed proce
   await member.stop("SIGKILL");
   await watch.waitFor(incident({ cause: "member-down", member: member.id }));
   expect((await watch.stop()).members).toMatchObject([{ id: member.id, metrics: { role: "leader" } }]);
+});
+
+test("report --ssh reads the folder that a watch there records into", async () => {
+  const { env, host } = await oneHost();
+  const demo = fixture("recordings/demo.rec.gz");
+  writeFile(join(host.home, "kept/etcdscope-000001-20261231T100000Z.rec.gz"), readFileSync(demo));
+  const { members, verdict } = reportOn([demo]);
+  expect(reportOn(["--ssh", "cp1", "kept"], { env })).toMatchObject({ members, verdict });
 });
 
 test("report --ssh gives the same answer as report on the host", async () => {

@@ -1,6 +1,5 @@
 import { DataWatch } from "../../playback/live/data-watch.ts";
 import type { LivePlan } from "../../playback/live/live-session.ts";
-import { InputError } from "../../sources/errors.ts";
 import { openInputs } from "../inputs.ts";
 import { leaseDeadlineOf, type Options } from "../options.ts";
 import { rangeEndingAt } from "../time-range.ts";
@@ -13,10 +12,6 @@ export async function prepareToFollow(
 ): Promise<{ name: string; plan: LivePlan }> {
   const range = rangeEndingAt(options, Date.now());
   const inputs = await openInputs(args, options, true, takesStdin);
-  if (inputs.recordings.length > 0)
-    throw new InputError(
-      "a recording cannot be followed; open it with: etcdscope replay FILE, or etcdscope report FILE",
-    );
   const data = inputs.data ? new DataWatch(inputs.data) : undefined;
   const sources = [...inputs.sources(), ...(data?.sources() ?? [])];
   for (const source of sources) await source.check();

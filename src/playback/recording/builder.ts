@@ -3,8 +3,8 @@ import { FileParser } from "../../parse/file-parser.ts";
 import type { LogFile, StreamRef } from "../../sources/source.ts";
 import { NO_TIME } from "../../text/format.ts";
 import { EntryWriter } from "./entries.ts";
-import type { PlayedEvent, TrackedLine } from "./events.ts";
 import type { Entry, EntryOf, LineEntry, Version1Entry } from "./format.ts";
+import type { PlayedEvent, TrackedLine } from "./played.ts";
 import { type RecordedCapture, Track } from "./track.ts";
 
 /** The recorded lines of one stream. */
@@ -15,9 +15,20 @@ export interface RecordedLog extends RecordedCapture {
   readonly ending: readonly TrackedLine[];
 }
 
+/** The replies of one probe about one host or endpoint. */
+export interface RecordedSeries extends Pick<EntryOf<"reply">, "probe" | "stream"> {
+  readonly lastMs: number;
+  /** Of the latest reply that had any. */
+  readonly lastText: string;
+}
+
 export interface Recording {
+  readonly name: string;
+  /** It was read as one of a folder's rolling set of files. */
+  readonly isRolling: boolean;
   readonly logs: readonly RecordedLog[];
   readonly events: RecordedCapture;
+  readonly series: readonly RecordedSeries[];
   /** When the watch began and ended, on the log's clock. NO_TIME if it was cut before that was written. */
   readonly startMs: number;
   readonly endMs: number;
@@ -43,11 +54,16 @@ export function trackKeyOf(type: LineEntry["type"], { key }: StreamRef): string 
   return type === "line" ? key : `Kubernetes in ${key}`;
 }
 
+export function seriesKeyOf({ probe, stream }: Pick<RecordedSeries, "probe" | "stream">): string {
+  return `${probe}\0${stream.key}\0${stream.origin}`;
+}
+
 /** Gathers entries into a recording that can be played. */
 export class RecordingBuilder {
   private readonly declared = new Map<number, EntryOf<"log">>();
   private readonly logs = new Map<string, GrowingLog>();
   private readonly events: Track;
+  private readonly series = new Map<string, RecordedSeries>();
   private readonly writer = new EntryWriter((entry) => this.take(entry));
   private readonly version1Files = new Map<number, FileParser>();
   private lastVersion1File = 0;
@@ -56,7 +72,10 @@ export class RecordingBuilder {
   private continuesMs: number | null = null;
   private readonly openGaps = new Map<string, GapEvent>();
 
-  constructor(name: string) {
+  constructor(
+    private readonly name: string,
+    private readonly isRolling = false,
+  ) {
     const stream = { key: `events of ${name}`, label: name, origin: null, host: null };
     this.events = new Track({ name, stream, named: true }, "events");
   }
@@ -76,7 +95,7 @@ export class RecordingBuilder {
         this.addEvent({ ...entry, counts: { ...noCounts(), ...entry.counts } });
         return;
       case "reply":
-        this.addEvent({ ...entry, type: "probe" });
+        this.addReply(entry);
         return;
       case "continues":
         this.continuesMs = entry.atMs;
@@ -110,12 +129,23 @@ export class RecordingBuilder {
   finish(): Recording {
     for (const parser of this.version1Files.values()) parser.end();
     const logs = Array.from(this.logs.values(), ({ track, ...summary }) => ({ ...track.capture(), ...summary }));
-    const { startMs, endMs, continuesMs } = this;
-    return { logs, events: this.events.capture(), startMs, endMs, continuesMs, openGaps: [...this.openGaps.values()] };
+    const { name, isRolling, startMs, endMs, continuesMs } = this;
+    const [series, openGaps] = [[...this.series.values()], [...this.openGaps.values()]];
+    return { name, isRolling, logs, events: this.events.capture(), series, startMs, endMs, continuesMs, openGaps };
   }
 
   private addEvent(event: PlayedEvent): void {
     this.events.add(event);
+  }
+
+  private addReply(entry: EntryOf<"reply">): void {
+    const { probe, stream, atMs, reply } = entry;
+    const key = seriesKeyOf(entry);
+    const earlier = this.series.get(key);
+    if (!earlier && this.series.size >= MAX_LOGS) throw new Error("one probe too many");
+    const lastText = "text" in reply ? reply.text : (earlier?.lastText ?? "");
+    this.series.set(key, { probe, stream, lastMs: atMs, lastText });
+    this.addEvent({ ...entry, type: "probe" });
   }
 
   private addLine(entry: LineEntry): void {

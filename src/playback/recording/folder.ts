@@ -1,8 +1,7 @@
 import { createReadStream } from "node:fs";
 import { mkdir, open, readdir, rm, stat } from "node:fs/promises";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { partition, sumBy } from "es-toolkit";
-import { errorCode } from "../../sources/errors.ts";
 import { type Recording, readRecording } from "./read.ts";
 import type { Output } from "./recording-file.ts";
 
@@ -27,30 +26,26 @@ async function ownFilesIn(folder: string): Promise<string[]> {
   return (await readdir(folder)).filter(isRollingFile).sort((a, b) => numberOf(a) - numberOf(b));
 }
 
-/** Null if the watch that writes the folder has deleted it meanwhile, or has not written to it yet. */
-async function readFileOf(folder: string, name: string): Promise<Recording | null> {
-  const path = join(folder, name);
-  try {
-    return (await stat(path)).size === 0
-      ? null
-      : await readRecording(path, createReadStream(path), { isRolling: true });
-  } catch (error) {
-    if (errorCode(error) === "ENOENT") return null;
-    throw error;
-  }
-}
-
 /**
  * The files of a rolling recording, oldest first. Each begins with what the ones before it had established, so those
- * that ended before `sinceOf(end)` are not opened.
+ * that ended before `sinceOf(end)` are not opened. `read` gives null for a file that is gone.
  */
-export async function readFolder(folder: string, sinceOf: (endMs: number) => number): Promise<Recording[]> {
+export async function readRollingFiles<File extends { readonly path: string }>(
+  files: readonly File[],
+  read: (file: File) => Promise<Recording | null>,
+  sinceOf: (endMs: number) => number,
+): Promise<Recording[]> {
+  const numberIn = ({ path }: File): number => numberOf(basename(path));
+  const newestFirst = files.toSorted((a, b) => numberIn(b) - numberIn(a));
+  // Several hosts' files may have been copied into one folder, and then the newest says nothing of the others.
+  const isOneSet = new Set(newestFirst.map((file, index) => numberIn(file) + index)).size === 1;
   const recordings: Recording[] = [];
-  for (const name of (await ownFilesIn(folder)).reverse()) {
-    const recording = await readFileOf(folder, name);
+  for (const file of newestFirst) {
+    const recording = await read(file);
     if (!recording) continue;
     recordings.unshift(recording);
-    if (recording.continuesMs !== null && recording.continuesMs <= sinceOf(recordings.at(-1)?.endMs ?? 0)) break;
+    const { continuesMs } = recording;
+    if (isOneSet && continuesMs !== null && continuesMs <= sinceOf(recordings.at(-1)?.endMs ?? 0)) break;
   }
   return recordings;
 }
@@ -71,7 +66,8 @@ export class RollingFolder {
   async newest(): Promise<Recording | null> {
     await mkdir(this.path, { recursive: true, mode: 0o700 });
     for (const name of (await ownFilesIn(this.path)).reverse()) {
-      const recording = await readFileOf(this.path, name).catch(() => null);
+      const path = join(this.path, name);
+      const recording = await readRecording(path, createReadStream(path), { isRolling: true }).catch(() => null);
       if (recording?.endMs) return recording;
     }
     return null;

@@ -57,7 +57,7 @@ export async function readRecording(
   chunks: AsyncIterable<Buffer>,
   { isRolling = false } = {},
 ): Promise<Recording> {
-  const builder = new RecordingBuilder(name);
+  const builder = new RecordingBuilder(name, isRolling);
   let damaged = 0;
   let hasHeader = false;
   try {

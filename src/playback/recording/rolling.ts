@@ -3,7 +3,7 @@ import type { StreamRef } from "../../sources/source.ts";
 import { redact } from "../../text/redact.ts";
 import { type Recording, trackKeyOf } from "./builder.ts";
 import { CarryOver, type LoggedEvent } from "./carry-over.ts";
-import type { TrackedLine } from "./events.ts";
+import type { TrackedLine } from "./played.ts";
 
 type Write = (event: ParseEvent, fileStream: StreamRef) => void;
 

@@ -1,11 +1,16 @@
 import { deflateRawSync, inflateRawSync } from "node:zlib";
 import type { Capture } from "../../sources/capture.ts";
 import type { LogFile } from "../../sources/source.ts";
+import type { PlayedEvent } from "./played.ts";
 
 /** A part of a recording, with one JSON value a line. Each chunk holds whole lines. */
 export interface RecordedCapture extends Capture {
   /** `lines`: the `TrackedLine`s of one stream. `events`: all else, as the store takes it. */
   readonly holds: "lines" | "events";
+  /** The name of the host that it was recorded on, where recordings from several are read together. */
+  readonly recordedOn?: string | null;
+  /** Whether another recording has this event too. */
+  readonly isRepeat?: (event: PlayedEvent) => boolean;
 }
 
 const BLOCK_BYTES = 128 * 1024;

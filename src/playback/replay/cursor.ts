@@ -2,8 +2,8 @@ import { newParserState, type ParserState } from "../../parse/file-parser.ts";
 import type { Capture } from "../../sources/capture.ts";
 import { DamagedGzipError } from "../../sources/inflate.ts";
 import type { ByteSink } from "../../sources/source.ts";
-import type { PlayedEvent } from "../recording/events.ts";
-import { parserFor } from "../recording/events.ts";
+import { parserFor } from "../recording/parser-for.ts";
+import type { PlayedEvent } from "../recording/played.ts";
 
 /** Enough to carry on from where a cursor stood. Events never change, so the queue is shared, not copied. */
 export interface CursorMark {

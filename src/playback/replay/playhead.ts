@@ -5,7 +5,7 @@ import { clockOffsetOf } from "../../store/clocks/correct.ts";
 import { type Observer, reduce } from "../../store/reducer.ts";
 import { newState, type State, type TimeRange } from "../../store/state.ts";
 import { NO_TIME, SECOND_MS } from "../../text/format.ts";
-import { type PlayedEvent, timeOf } from "../recording/events.ts";
+import { type PlayedEvent, timeOf } from "../recording/played.ts";
 import { Cursor, type CursorMark } from "./cursor.ts";
 
 interface Checkpoint {

@@ -8,7 +8,7 @@ import { urgencyOf } from "../../diagnose/incidents.ts";
 import { rankOf } from "../../diagnose/types.ts";
 import type { Verdict } from "../../diagnose/verdict.ts";
 import { isDataOnly } from "../../store/data/writes.ts";
-import { isLoss } from "../../store/gaps.ts";
+import { gapsSince, isLoss } from "../../store/gaps.ts";
 import { logsRead } from "../../store/selectors/kubernetes.ts";
 import { figuresOf } from "../../store/selectors/members.ts";
 import type { State } from "../../store/state.ts";
@@ -220,7 +220,11 @@ export function reportBlocks(
   unanswered: readonly string[],
 ): Block[] {
   const { clusters, findings, nowMs } = diagnosis;
-  const caveats = [...gapNotes(state.gaps.filter(isLoss)), ...unanswered, ...otherTroubleNotes(state, diagnosis)];
+  const caveats = [
+    ...gapNotes(gapsSince(state.gaps, state.range.sinceMs).filter(isLoss)),
+    ...unanswered,
+    ...otherTroubleNotes(state, diagnosis),
+  ];
   const { etcd, others } = logsRead(state);
   const shorten = placeShortener(
     [...findings.flatMap(({ evidence }) => evidence), ...etcd, ...others].map(({ source }) => source),

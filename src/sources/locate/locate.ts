@@ -28,6 +28,8 @@ export interface Locator {
   readonly lateHints: readonly string[];
   /** Finds other programs' logs, which the reading of etcd's never waits for. */
   readonly beside?: Pick<Locator, "locate">;
+  /** The files that the latest search saw and that are named as recordings are, whether or not it located them. */
+  recordingPaths?(): readonly string[];
   /** What the search had to leave out. */
   remarks?(): Remark[];
 }

@@ -112,6 +112,11 @@ export function isArchiveName(path: string): boolean {
   return /\.(?:tar|tar\.(?:gz|xz|zst|bz2)|t[gx]z|zip|7z)$/i.test(path);
 }
 
+/** A recording may have any name, but one that is called so is looked at wherever it lies. */
+export function isRecordingName(path: string): boolean {
+  return /\.rec(?:\.gz)?$/i.test(path);
+}
+
 /** The database in a data folder, or a backup by its usual names. */
 export function isEtcdData(path: string): boolean {
   return /(?:^|\/)(?:snap\/db|[^/]*(?:etcd|snapshot|backup)[^/]*\.db)$/.test(path);

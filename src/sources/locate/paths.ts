@@ -9,7 +9,7 @@ import { LogChooser } from "./choose-logs.ts";
 import { programByPath } from "./contents.ts";
 import { followingLinks } from "./links.ts";
 import { describe, type FoundFile, type Locator, onlyAsked, type Remark, siblings } from "./locate.ts";
-import { isArchiveName, isEtcdData, logName, podOfFolder } from "./log-names.ts";
+import { isArchiveName, isEtcdData, isRecordingName, logName, podOfFolder } from "./log-names.ts";
 
 const MAX_DEPTH = 16;
 /** Walking a must-gather takes thousands of calls, so new files in a folder are looked for less often than new lines. */
@@ -44,6 +44,7 @@ async function walk(
 /** Finds the logs among files. Archives among them are opened only if no log of etcd's lies outside. */
 class Search {
   remarks: Remark[] = [];
+  recordingPaths: readonly string[] = [];
   private readonly chooser: LogChooser;
 
   constructor(private readonly files: FileSystem) {
@@ -62,6 +63,7 @@ class Search {
       closed = inside.filter(isArchiveName);
       choice = await this.chooser.choose(all);
     }
+    this.recordingPaths = all.filter(isRecordingName);
     const why = choice.hasEtcd ? "etcd's log lay outside" : `archives may be nested ${MAX_NESTING} deep`;
     if (closed.length > 0) this.remarks.push({ text: `${listInBrief(closed)} was not opened: ${why}.`, isLoss: false });
     // These are read at random places, which a packed file does not allow.
@@ -111,6 +113,7 @@ function walkingLocator(
     name,
     missing,
     lateHints: [],
+    recordingPaths: () => search.recordingPaths,
     remarks: () => [
       ...[...(files.cuts?.() ?? []), ...brokenLinks].map((text) => ({ text, isLoss: true })),
       ...search.remarks,
