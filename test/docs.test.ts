@@ -32,10 +32,9 @@ const CAUSE_OF_SIGNAL = {
   "wrong-password": "auth",
   "token-rejected": "auth",
   ...Object.fromEntries(
-    ["id-mismatch", "unknown-peer", "removed-peer", "learner-not-ready", "change-refused"].map((id) => [
-      id,
-      "membership",
-    ]),
+    ["id-mismatch", "unlisted-address", "unknown-peer", "removed-peer", "learner-not-ready", "change-refused"].map(
+      (id) => [id, "membership"],
+    ),
   ),
 };
 const causeOf = ({ signal, isFatal }) => (isFatal ? "start-failure" : (CAUSE_OF_SIGNAL[signal] ?? signal));

@@ -79,6 +79,8 @@ export interface Finding extends Explanation {
   ongoing: boolean;
   /** Findings of one cause and member are folded together unless this differs. */
   readonly variant?: string;
+  /** It is one member's view of this other cause, and so has the same roots. */
+  readonly followsLike?: string;
   /** These two, where they differ from those of its cause. */
   readonly rootOf?: readonly string[];
   readonly mayBeStall?: boolean;

@@ -16,7 +16,8 @@ const ROOT_LEAD_MS = 30 * SECOND_MS;
 /** The finding that another merely follows from, or the finding itself. */
 export function rootOf(found: Finding, findings: readonly Finding[]): Finding {
   const isRoot = (other: Finding): boolean =>
-    (other.rootOf ?? other.kind.rootOf ?? []).includes(found.cause) &&
+    !(found.followsLike && other.followsLike) &&
+    (other.rootOf ?? other.kind.rootOf ?? []).includes(found.followsLike ?? found.cause) &&
     other.startMs <= found.startMs + ROOT_LEAD_MS &&
     (other.ongoing || other.endMs >= found.startMs - ROOT_LEAD_MS);
   return findings.findLast(isRoot) ?? found;

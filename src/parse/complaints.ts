@@ -2,7 +2,6 @@
 
 import { omit } from "es-toolkit";
 import type { Complaint, InputEvent } from "./events.ts";
-import { unescapeJson } from "./formats/json.ts";
 import type { LogRecord } from "./formats/record.ts";
 import { quoted, quotedEnds } from "./messages/row.ts";
 
@@ -21,8 +20,13 @@ const GRAVITY = { remark: 0, failure: 1, fatal: 2 } as const;
 /** A healthy apiserver retries the odd call, and an idle etcd may log nothing for minutes after it. */
 const MIN_FAILED_CALLS = 3;
 const BITNAMI_SCRIPT = /\betcd \d\d:\d\d:\d\d\.\d+ +(INFO|WARN|ERROR) +==> (.{1,1000})/;
-/** k3s, RKE2 and k0s log through logrus. */
-const SUPERVISOR = /\blevel=(error|fatal) msg="((?:[^"\\]|\\.){1,2000})/;
+/** With authentication off, the script warns of that at every start. */
+const SCRIPT_REMINDER = /For safety reasons/;
+/** How etcdctl ends, when the script has called it. */
+const ETCDCTL_ERROR = /(?:^|std(?:out|err) F )Error: +(.{1,1000})/;
+const TALOS = /\[talos\] (.{1,1000})/;
+/** k3s and Talos retry these for ever, and log them as no error. */
+const ETCDS_REFUSAL = /etcdserver: |not a member of the etcd cluster|NOSPACE|CORRUPT/;
 
 export function newComplaintsState(): ComplaintsState {
   return { latest: null, failedCalls: 0, sawEtcd: false, sawStartScript: false, reported: undefined };
@@ -48,22 +52,34 @@ export function noteClientLine(state: ComplaintsState, { fields }: LogRecord): v
   complain(state, complaint, isFailure ? GRAVITY.failure : GRAVITY.remark);
 }
 
-export function noteOtherLine(state: ComplaintsState, text: string): void {
-  if (!/etcd/i.test(text)) return;
-  const [, scriptLevel, said] = BITNAMI_SCRIPT.exec(text) ?? [];
+function noteScriptLine(state: ComplaintsState, text: string): void {
+  const [, level, said] = BITNAMI_SCRIPT.exec(text) ?? [];
   if (said) {
     state.sawStartScript = true;
-    complain(
-      state,
-      { from: "bitnami", text: quoted(said.trim()) },
-      scriptLevel === "INFO" ? GRAVITY.remark : GRAVITY.failure,
-    );
+    const gravity = level === "INFO" || SCRIPT_REMINDER.test(said) ? GRAVITY.remark : GRAVITY.failure;
+    complain(state, { from: "bitnami", text: quoted(said.trim()) }, gravity);
   }
-  const [, level, message = ""] = SUPERVISOR.exec(text) ?? [];
-  if (/etcd/i.test(message))
+  const error = state.latest?.from === "bitnami" ? ETCDCTL_ERROR.exec(text)?.[1] : undefined;
+  if (error) complain(state, { from: "bitnami", text: quoted(error.trim()) }, GRAVITY.failure);
+}
+
+/** `supervisorRecord` is the line as a record, if it is one of k3s, RKE2 or k0s. */
+export function noteOtherLine(state: ComplaintsState, text: string, supervisorRecord?: LogRecord): void {
+  const namesEtcd = /etcd/i.test(text);
+  if (namesEtcd || state.sawStartScript) noteScriptLine(state, text);
+  if (!namesEtcd) return;
+  const said = TALOS.exec(text)?.[1];
+  if (said && /etcd/.test(said))
     complain(
       state,
-      { from: "supervisor", text: quotedEnds(unescapeJson(message)) },
+      { from: "talos", text: quotedEnds(said) },
+      ETCDS_REFUSAL.test(said) ? GRAVITY.failure : GRAVITY.remark,
+    );
+  const { level = "", message = "" } = supervisorRecord ?? {};
+  if (/etcd/i.test(message) && (level === "error" || level === "fatal" || ETCDS_REFUSAL.test(message)))
+    complain(
+      state,
+      { from: "supervisor", text: quotedEnds(message) },
       level === "fatal" ? GRAVITY.fatal : GRAVITY.failure,
     );
 }

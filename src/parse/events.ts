@@ -53,7 +53,7 @@ export interface LogRead {
 
 /** What a program that is close to etcd complained of: one of its clients, or a script or program that runs it. */
 export interface Complaint {
-  readonly from: "client" | "bitnami" | "supervisor";
+  readonly from: "client" | "bitnami" | "supervisor" | "talos";
   /** Masked. */
   readonly text: string;
   /** Where a client's call was sent. */

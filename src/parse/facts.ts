@@ -43,6 +43,7 @@ const signalName = z.enum([
   "clock-drift",
   "cluster-id-mismatch",
   "id-mismatch",
+  "unlisted-address",
   "unknown-peer",
   "removed-peer",
   "learner-not-ready",
@@ -86,7 +87,13 @@ const factShapes = {
   /** Why a start is not getting further. */
   blocked: { on: z.enum(["quorum", "database-lock"]) },
   stop: { how: z.enum(["signal", "removed", "closed", "killed", "out-of-memory"]), signal: z.nullable(z.string()) },
-  fatal: { how: z.enum(["fatal", "panic", "flags"]), error: z.string(), isAtStart: z.boolean() },
+  fatal: {
+    how: z.enum(["fatal", "panic", "flags"]),
+    error: z.string(),
+    isAtStart: z.boolean(),
+    /** etcd has given up, but its fatal line is still to come. */
+    awaitsFatalLine: z.optional(z.boolean()),
+  },
   /** systemd saw the process exit with a failure. */
   exit: { unit: z.string(), status: z.string() },
 
@@ -106,7 +113,7 @@ const factShapes = {
 };
 
 type Shapes = typeof factShapes;
-type Fields<Shape> = { [Name in keyof Shape]: z.infer<Shape[Name]> };
+type Fields<Shape extends z.core.$ZodShape> = keyof Shape extends never ? unknown : z.infer<z.ZodMiniObject<Shape>>;
 export type Fact = { [Kind in keyof Shapes]: { kind: Kind } & Fields<Shapes[Kind]> }[keyof Shapes];
 export type FactOf<Kind extends Fact["kind"]> = Extract<Fact, { kind: Kind }>;
 export type RequestLine = FactOf<"request">;

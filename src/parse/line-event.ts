@@ -5,6 +5,7 @@ import { bareRecord, type LogRecord } from "./formats/record.ts";
 import { type Reading, readMessage } from "./messages/index.ts";
 import { findRecord } from "./wrappers/find-record.ts";
 import { readHostLine } from "./wrappers/host-lines.ts";
+import { readSupervisorLine } from "./wrappers/supervisor-lines.ts";
 
 /** Enough for every line that etcd writes but a stack trace or a transaction of many keys. */
 const MAX_KEPT_LENGTH = 4096;
@@ -37,6 +38,9 @@ export function lineEvent(
 /** Reads a recorded line afresh. Whose it is, and when it was written, were settled when it was recorded. */
 export function rereadLine(line: LineRef, atMs: number, stream: StreamRef): LineEvent {
   const found = findRecord(line.text);
-  const record = found.kind === "record" ? found.record : (readHostLine(line.text)?.record ?? bareRecord(line.text));
+  const { record } =
+    found.kind === "record"
+      ? found
+      : (readHostLine(line.text) ?? readSupervisorLine(line.text) ?? { record: bareRecord(line.text) });
   return lineEvent(record, readMessage(record), atMs, stream, line);
 }

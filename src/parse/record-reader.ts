@@ -10,6 +10,7 @@ import type { KubernetesReader } from "./kubernetes/reader.ts";
 import { lineEvent } from "./line-event.ts";
 import type { Line } from "./lines/line.ts";
 import { type Reading, readMessage } from "./messages/index.ts";
+import { isK3sMessage } from "./messages/k3s.ts";
 import { lineTime, newStreamClock } from "./time/line-time.ts";
 import { identityLabels } from "./wrappers/envelope.ts";
 import { type Found, type FoundRecord, findNextRecord, findRecord } from "./wrappers/find-record.ts";
@@ -39,7 +40,9 @@ import {
   sectionOf,
   type WritersState,
   writerName,
+  writerOfStandardError,
 } from "./wrappers/stream-names.ts";
+import { readSupervisorLine } from "./wrappers/supervisor-lines.ts";
 
 export interface RecordReaderState {
   readonly writers: WritersState;
@@ -52,11 +55,15 @@ export interface RecordReaderState {
   unit: string | null;
   isSharedLog: boolean;
   readonly complaints: ComplaintsState;
+  /** The latest lines of k3s that came before any of its etcd's. */
+  awaitingMember: Line[];
 }
+
+const MAX_AWAITING = 10;
 
 export function newRecordReaderState(): RecordReaderState {
   return {
-    writers: { section: "", known: new Map() },
+    writers: { section: "", known: new Map(), lastProcess: null },
     counts: noCounts(),
     notes: new Set(),
     inCrashText: false,
@@ -64,6 +71,7 @@ export function newRecordReaderState(): RecordReaderState {
     unit: null,
     isSharedLog: false,
     complaints: newComplaintsState(),
+    awaitingMember: [],
   };
 }
 
@@ -120,7 +128,8 @@ export class RecordReader {
     counts.skippedLines = skippedLines + (counts.etcdLines > etcdLines ? 0 : 1);
   }
 
-  private readRecord(line: Line, record: LogRecord, prefix: string, name: string): boolean {
+  private readRecord(line: Line, record: LogRecord, prefix: string, tagged: string): boolean {
+    const name = record.format === "raft" ? writerOfStandardError(this.state.writers, tagged, prefix) : tagged;
     const isKnownWriter = this.state.writers.known.has(name);
     if (record.format === "grpc") return isKnownWriter;
     const reading = readMessage(record);
@@ -154,7 +163,8 @@ export class RecordReader {
     }
     if (this.readHostLine(line, text) || this.readSuppression(line, text)) return;
     const { prefix, record, claim } = readBareLine(text);
-    const name = writerName(state.writers, prefix === "" ? "" : prefixWriter(prefix));
+    const tagged = writerName(state.writers, prefix === "" ? "" : prefixWriter(prefix));
+    const name = claim === "crash" ? writerOfStandardError(state.writers, tagged, prefix) : tagged;
     const isKnownWriter = state.writers.known.has(name);
     const reading = claim !== "possible" || isKnownWriter ? readMessage(record) : null;
     const isAlone = name === "" && (!state.sawOtherProgram || this.file.stream.origin !== null);
@@ -214,13 +224,36 @@ export class RecordReader {
     this.kubernetes.readAmongOthers(line, text, state.writers.section);
     state.counts.skippedLines++;
     state.sawOtherProgram ||= suggestsOtherProgram(text);
-    noteOtherLine(state.complaints, text);
+    const said = readSupervisorLine(text);
+    noteOtherLine(state.complaints, text, said?.record);
+    if (said && isK3sMessage(said.record) && !this.giveToMember(line, said))
+      state.awaitingMember = [...state.awaitingMember, structuredClone({ ...line, text })].slice(-MAX_AWAITING);
     state.isSharedLog ||= isAnotherProgramsEntry(text);
+  }
+
+  /** What k3s says of etcd goes with that etcd's own lines, and never makes a member. False if there is none yet. */
+  private giveToMember(line: Line, { record, prefix }: HostLine): boolean {
+    const { writers, complaints } = this.state;
+    const writer = writers.known.get(writerName(writers, prefixWriter(prefix)));
+    if (!writer) return false;
+    noteEtcdLine(complaints);
+    this.emitLine(line, record, readMessage(record), prefix, writer);
+    return true;
+  }
+
+  private endAwaiting({ fact }: Reading): void {
+    for (const line of this.state.awaitingMember.splice(0)) {
+      // Before a start, they told of the process before it.
+      const said = fact.kind === "start" ? null : readSupervisorLine(line.text);
+      if (said) this.giveToMember(line, said);
+    }
   }
 
   private accept(line: Line, record: LogRecord, reading: Reading, prefix: string, name: string): void {
     const { state } = this;
     const writer = state.writers.known.get(name) ?? addWriter(state.writers, name, this.file.stream);
+    if (prefix.includes(" etcd[")) state.writers.lastProcess = { name, prefix };
+    if (state.awaitingMember.length > 0) this.endAwaiting(reading);
     state.counts.etcdLines++;
     if ((!record.intact && !opensMidLine(line)) || reading.isMalformed) state.counts.damagedLines++;
     state.inCrashText = reading.fact.kind === "fatal";

@@ -5,10 +5,11 @@ import type { Capture } from "../sources/capture.ts";
 import { DisconnectedError, InputError } from "../sources/errors.ts";
 import { writeAll } from "../sources/pipe.ts";
 import type { Source } from "../sources/source.ts";
+import { burstsOf } from "../store/selectors/kubernetes.ts";
 import type { State, TimeRange } from "../store/state.ts";
 import { formatDateTime, listInWords, MINUTE_MS, NO_TIME, plural } from "../text/format.ts";
 import { sourceLost } from "./live/gaps.ts";
-import { complaintInWords } from "./other-input.ts";
+import { clientErrorInWords, complaintInWords, WHERE } from "./other-input.ts";
 import { parserFor } from "./recording/parser-for.ts";
 import type { PlayedEvent } from "./recording/played.ts";
 
@@ -47,9 +48,6 @@ export async function readCaptures(
     await writeAll(capture.chunks(0), parserFor(capture, emit, untilMs));
 }
 
-const WHERE =
-  "the server's log is in /var/log/pods/kube-system_etcd-*/etcd/, or from kubectl -n kube-system logs etcd-NODE";
-
 /** What input without a line of etcd's looks like instead. Null if it has one. */
 export function whyNoEtcdLines({ input, notes, kubernetes, complaints }: State, name: string): string | null {
   if (input.etcdLines > 0) return null;
@@ -57,14 +55,18 @@ export function whyNoEtcdLines({ input, notes, kubernetes, complaints }: State, 
   if (input.damagedLines > 0)
     return `${name} has no readable etcd lines, only ${plural(input.damagedLines, "damaged one")}${reason ? ` (${reason.replace(/\.$/, "")})` : ""}; copy the log again, whole`;
   const programs = [...new Set(Array.from(kubernetes.logs.values(), ({ program }) => program))];
-  if (input.lines === input.skippedLines && input.klogLines === 0 && programs.length > 0)
-    return `${name} has no etcd lines, only those of ${listInWords(programs).replace("audit", "an audit log")}; ${WHERE}`;
-  if (input.lines === 0) return reason ? `${name} has no log to read: ${reason}` : `${name} is empty; ${WHERE}`;
   const [complaint] = complaints.values();
-  if (complaint) return `${name} has ${complaintInWords(complaint, WHERE)}`;
+  if (complaint && complaint.from !== "client") return `${name} has ${complaintInWords(complaint)}`;
+  const dial = burstsOf(kubernetes.components).findLast(({ line }) => line.text.includes("createTransport"))?.line.text;
+  const failing = dial && clientErrorInWords(dial, /dial tcp (\S+): /.exec(dial)?.[1] ?? "");
+  const told = failing ? `. For that client${failing}` : "";
+  if (input.lines === input.skippedLines && input.klogLines === 0 && programs.length > 0)
+    return `${name} has no etcd lines, only those of ${listInWords(programs).replace("audit", "an audit log")}${told}; ${WHERE}`;
+  if (input.lines === 0) return reason ? `${name} has no log to read: ${reason}` : `${name} is empty; ${WHERE}`;
+  if (complaint) return `${name} has ${complaintInWords(complaint)}`;
   if (input.clientLines > 0) return `${name} has only etcd client lines: ${WHERE}`;
   const looksLike = input.klogLines > 0 ? ", and looks like the log of a Kubernetes component" : "";
-  return `${name} has no etcd lines among its ${plural(input.lines, "line")}${looksLike}; ${WHERE}`;
+  return `${name} has no etcd lines among its ${plural(input.lines, "line")}${looksLike}${told}; ${WHERE}`;
 }
 
 export function requireEtcdLines(state: State, name: string): void {

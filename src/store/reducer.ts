@@ -56,7 +56,7 @@ function noteDetails(stream: Stream, run: Run, details: MemberDetails, { atMs, l
   if (details.name) run.name = clip(details.name, MAX_NAME_LENGTH);
   if (details.version) run.version = clip(details.version, MAX_NAME_LENGTH);
   if (details.databaseBytes)
-    stream.database = { atMs, sizeBytes: details.databaseBytes, inUseBytes: details.databaseInUseBytes ?? null };
+    stream.database = { atMs, sizeBytes: details.databaseBytes, inUseBytes: details.databaseInUseBytes ?? null, line };
 }
 
 function leaveProcess(stream: Stream, atMs: number): void {
@@ -162,7 +162,7 @@ function reduceFact(
       if (!endRun(run, withFact(event, fact)) || !run.end) return null;
       leaveProcess(stream, atMs);
       // A failed start closes the server first and gives its reason after.
-      return run.end.how === "closed" && run.servingMs === null
+      return (run.end.how === "closed" && run.servingMs === null) || run.end.awaitsFatalLine
         ? null
         : { event: isFailure(run.end) ? "fatal" : "stopped", how: run.end.how, reason: run.end.reason };
     case "maintenance": {

@@ -1,4 +1,4 @@
-import type { Complaint, LineEvent } from "../parse/events.ts";
+import type { Complaint, LineEvent, LineRef } from "../parse/events.ts";
 import { type InputCounts, noCounts } from "../parse/events.ts";
 import type { StreamRef } from "../sources/source.ts";
 import { MINUTE_MS, NO_TIME } from "../text/format.ts";
@@ -32,7 +32,8 @@ export interface Stream {
   id: string | null;
   clusterId: string | null;
   quotaBytes: number | null;
-  database: Database | null;
+  /** As it was last logged. */
+  database: (Database & { readonly line: LineRef }) | null;
   readonly clock: Clock;
   readonly runs: Runs;
   readonly raft: Raft;

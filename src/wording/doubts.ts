@@ -30,7 +30,12 @@ export function doubtInWords(doubt: Doubt): string {
     case "too-brief":
       return `The log of ${doubt.member.label} covers less than a minute, and does not show it at work.`;
     case "complaint": {
-      const who = { client: "a client of it", bitnami: "its start script", supervisor: "the program that runs it" };
+      const who = {
+        client: "a client of it",
+        bitnami: "its start script",
+        supervisor: "the program that runs it",
+        talos: "Talos",
+      };
       return `After etcd's last line, ${who[doubt.complaint.from]} logged "${doubt.complaint.text}".`;
     }
     case "gap":

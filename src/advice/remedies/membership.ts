@@ -22,6 +22,20 @@ export const MEMBERSHIP: Advisers<MembershipRemedy> = {
       "If they differ, it has the wrong data folder. Mount the right one if that exists. If not, the member must be replaced, as docs/recovery.md describes.",
     ),
   ],
+  "unlisted-address": ({ subject, listedUrl }) => [
+    listedUrl
+      ? change(
+          `Give ${subject.label} the address in ${listedUrl} back, and restart k3s. If the host still has that among its addresses, name it as node-ip in /etc/rancher/k3s/config.yaml.`,
+        )
+      : read("If this server was removed or renamed, it must join again, as docs/recovery.md describes."),
+    !!listedUrl &&
+      read(
+        "If the old address is gone for good and the other servers have a quorum, replace this member as docs/recovery.md describes. For the only server, k3s server --cluster-reset keeps the data and takes the new address.",
+      ),
+    avoid(
+      "Do not reset the cluster while other servers run: that drops them, and writes that only they hold are lost.",
+    ),
+  ],
   "unknown-peer": ({ subject }, { cluster, deployment }) => [
     listMembers(cluster, subject, "see which members the cluster has, and compare that with this member's own list."),
     blameUpgrade(deployment.version),

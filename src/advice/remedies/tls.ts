@@ -98,7 +98,15 @@ function clientSteps(reason: TlsReason | null, deployment: Deployment, isOwnRefu
   if (reason === "plain-http" || reason === "no-certificate")
     return [change("Give that client an https:// endpoint and its certificates, unless it was only a stray request.")];
   if (reason === "not-yet-valid") return correctTheClock(label);
-  if (reason === "expired") return checkExpiry(deployment, undefined);
+  // On a control plane the caller is the apiserver or a peer, whose certificates are renewed with etcd's.
+  if (reason === "expired")
+    return apiserver || deployment.showCertificates
+      ? checkExpiry(deployment, undefined)
+      : [
+          change(
+            `The certificate that has expired is the caller's. If the clock on ${label} is right, issue that again and restart the caller. Others that were issued with it, etcd's own among them, may be due too.`,
+          ),
+        ];
   if (reason === "not-allowed")
     return [
       read(

@@ -65,7 +65,16 @@ const MIN_FREE_BYTES = 256_000_000;
 /** A large disk that is 95% full may have room for years. */
 const AMPLE_FREE_BYTES = 5_000_000_000;
 
-function databaseLevels({ metrics, host, data, quotaBytes, lastMs }: Member): Level[] {
+/** etcd logs the size at each start, compaction and defragmentation. One at the quota is only near it, as no alarm is known. */
+function loggedLevels({ streams, quotaBytes }: Member): Level[] {
+  const database = streams.findLast((stream) => stream.database)?.database;
+  if (!database || !quotaBytes) return [];
+  const { atMs, sizeBytes, line } = database;
+  return [{ atMs, used: Math.min(sizeBytes, quotaBytes - 1), limit: quotaBytes, line }];
+}
+
+function databaseLevels(member: Member): Level[] {
+  const { metrics, host, data, quotaBytes, lastMs } = member;
   const measured = either(
     levelsIn(metrics, (sample) => [sample.databaseBytes, sample.quotaBytes ?? quotaBytes]),
     levelsIn(host, ({ databaseBytes }) => [
@@ -73,7 +82,7 @@ function databaseLevels({ metrics, host, data, quotaBytes, lastMs }: Member): Le
       quotaBytes,
     ]),
   );
-  if (measured.length > 0 || !data || !quotaBytes) return measured;
+  if (measured.length > 0 || !data || !quotaBytes) return either(measured, loggedLevels(member));
   // Under the alarm it is full, though the write that was refused would have been the one to reach the quota.
   return data.sizes.map(({ atMs, sizeBytes }) => ({
     atMs: atMs || lastMs,
@@ -218,7 +227,7 @@ function onePerCluster(drafts: readonly Draft[]): Draft[] {
   });
 }
 
-/** The limits that the probes show a member to be close to. */
+/** The limits that the probes, or the sizes in its log, show a member to be close to. */
 export function measuredLimits(cluster: Cluster): Draft[] {
   return LIMITS.flatMap((limit) => {
     const drafts = cluster.members.flatMap((member) => nearLimit(cluster, member, limit));

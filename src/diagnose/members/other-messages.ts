@@ -123,8 +123,11 @@ export function otherMessagesOf({
   const merged = Object.values(
     groupBy(left, ({ member, level, weight, message }) => `${member.key} ${level} ${weight} ${message}`),
   ).flatMap((alike) => alike.slice(0, 1).map((first) => ({ ...first, bursts: alike.flatMap(({ bursts }) => bursts) })));
+  // However often it comes, a warning that is normal for a moment tells less than one that never is.
+  const rankOf = ({ weight, signal }: Pick<Warning, "weight" | "signal">): number =>
+    WEIGHTS.indexOf(weight) + (PASSING_SIGNALS.includes(signal) ? 0.5 : 0);
   return merged
-    .sort((a, b) => WEIGHTS.indexOf(a.weight) - WEIGHTS.indexOf(b.weight) || countOf(b) - countOf(a))
+    .sort((a, b) => rankOf(a) - rankOf(b) || countOf(b) - countOf(a))
     .flatMap(({ member, level, message, weight, kind, signal, bursts }) =>
       bursts.slice(0, 1).map(({ first }) => ({
         member,

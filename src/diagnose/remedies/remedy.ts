@@ -38,6 +38,8 @@ export type AvailabilityRemedy =
 
 export type MembershipRemedy =
   | About<"id-mismatch">
+  /** `listedUrl` is null if the list lacks its name too. */
+  | About<"unlisted-address", { listedUrl: string | null }>
   | About<"unknown-peer">
   | About<"removed-peer">
   | For<"learner-stuck", { learner: Subject | null; leader: Subject }>

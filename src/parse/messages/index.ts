@@ -10,6 +10,7 @@ import { servingCatalogue } from "./catalogue/serving.ts";
 import { startingCatalogue } from "./catalogue/starting.ts";
 import { storageCatalogue } from "./catalogue/storage.ts";
 import { conditionRows } from "./conditions.ts";
+import { k3sRows } from "./k3s.ts";
 import { fatalOf, lifeCycleRows } from "./life-cycle.ts";
 import { peerRows } from "./peers.ts";
 import { raftRows } from "./raft.ts";
@@ -31,6 +32,7 @@ export const ROWS: readonly MessageRow[] = [
   storageRows,
   conditionRows,
   supervisorRows,
+  k3sRows,
   routineCatalogue,
   storageCatalogue,
   clusterCatalogue,

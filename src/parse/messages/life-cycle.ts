@@ -1,7 +1,7 @@
 import type { Fact, FactOf } from "../facts.ts";
 import type { LogRecord } from "../formats/record.ts";
 import { ID, type MessageRow, OTHER, quoted, quotedEnds } from "./row.ts";
-import { flagValue, settingsInArgs, settingsInFields } from "./settings.ts";
+import { dataFolderOf, flagValue, settingsInArgs, settingsInFields } from "./settings.ts";
 
 const REMOVED = "the member has been permanently removed from the cluster";
 
@@ -53,6 +53,11 @@ export function fatalOf(record: LogRecord, isFatal = false): Fact | null {
     error: realError(record),
     isAtStart: ONLY_AT_START.test(record.message),
   };
+}
+
+/** For an error after which a start cannot go on. A paste often ends before the fatal line that repeats it. */
+export function startGivenUp(record: LogRecord): Fact {
+  return { kind: "fatal", how: "fatal", error: realError(record), isAtStart: true, awaitsFatalLine: true };
 }
 
 export const lifeCycleRows: readonly MessageRow[] = [
@@ -143,6 +148,7 @@ export const lifeCycleRows: readonly MessageRow[] = [
     meaning: "Another process holds the database file, or it is slow to open.",
     examples: ["db file is flocked by another process, or taking too long", "another etcd process is using the file"],
     fact: () => ({ kind: "blocked", on: "database-lock" }),
+    details: ({ fields }) => ({ settings: dataFolderOf(fields.text("path")) }),
   },
   {
     messages: ["received signal; shutting down"],

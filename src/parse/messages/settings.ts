@@ -31,7 +31,18 @@ export function settingsInArgs(args: readonly string[]): Settings {
 }
 
 export function settingsInFields({ fields }: LogRecord): Settings {
-  return settingsFrom((name) => (Array.isArray(fields.value(name)) ? fields.list(name).join(",") : fields.text(name)));
+  const fieldOf = (name: string): string | null | undefined =>
+    Array.isArray(fields.value(name)) ? fields.list(name).join(",") : fields.text(name);
+  // The line of a stop has the peer URLs under a name that no flag has.
+  return settingsFrom(
+    (name) => fieldOf(name) ?? (name === "initial-advertise-peer-urls" ? fieldOf("advertise-peer-urls") : null),
+  );
+}
+
+/** What the path of a snapshot, the database or a WAL file tells. */
+export function dataFolderOf(path: string | null | undefined): Settings {
+  const folder = /^(.+)\/member\/(?:snap|wal)\/[^/]+$/.exec(path ?? "")?.[1];
+  return settingsFrom((name) => (name === "data-dir" ? folder : null));
 }
 
 function tlsRow(prefix: "" | "peer-", side: string, older: string): MessageRow {
@@ -75,10 +86,7 @@ export const settingRows: readonly MessageRow[] = [
     meaning: "An old snapshot or WAL file was deleted, as etcd keeps only the last few.",
     examples: ["purged file /var/lib/etcd/member/snap/1.snap successfully"],
     // Once a log's start has been rotated away, this is the line that still names the data folder.
-    details: ({ fields }, [, path = fields.text("path") ?? ""]) => {
-      const folder = /^(.+)\/member\/(?:snap|wal)\/[^/]+$/.exec(path)?.[1];
-      return { settings: settingsFrom((name) => (name === "data-dir" ? folder : null)) };
-    },
+    details: ({ fields }, [, path = fields.text("path")]) => ({ settings: dataFolderOf(path) }),
   },
   {
     messages: ["set cluster version from store", "set initial cluster version"],

@@ -2,11 +2,13 @@ import type { FactOf, MemberDetails } from "../facts.ts";
 import { durationField, type LogRecord } from "../formats/record.ts";
 import { parseDuration } from "../time/duration.ts";
 import type { MessageRow } from "./row.ts";
+import { dataFolderOf } from "./settings.ts";
 
 function databaseSize({ fields }: LogRecord): MemberDetails {
   return {
     databaseBytes: fields.number("current-db-size-bytes") ?? fields.number("backend-size-bytes"),
     databaseInUseBytes: fields.number("current-db-size-in-use-bytes") ?? fields.number("backend-size-in-use-bytes"),
+    settings: dataFolderOf(fields.text("path")),
   };
 }
 

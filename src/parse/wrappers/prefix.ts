@@ -18,6 +18,7 @@ const ROW_ID = /^(?=.*[a-z])(?=.*[A-Z])[\w-]{16,}$|^\d{13}/;
 const GREP_CONTEXT = /(?:^|-)\d{1,12}-(?=\s|$)/;
 /** A terminal echoes the keys that are pressed while a program writes: `^C`, or `^[[A` for an arrow. */
 const ECHOED_KEY = /\^(?:\[\[[\d;]{0,8}[A-Z~]|[@-_])/g;
+const PROCESS_ID = /\[\d{1,10}\]:/g;
 const IP_ADDRESS = /^\d+\.\d+\.\d+\.\d+$/;
 const LABELLED = /\w=|\w\s?:\s+\{|^\W*\{|"\s?:/;
 const MAX_WRITER_LENGTH = 300;
@@ -40,7 +41,8 @@ export function prefixWriter(prefix: string): string {
     .replace(ECHOED_KEY, "")
     .replace(FULL_TIME, " ")
     .replace(SYSLOG_TIME, " ")
-    .replace(GREP_CONTEXT, " ");
+    .replace(GREP_CONTEXT, " ")
+    .replace(PROCESS_ID, " ");
   const words = LABELLED.test(untimed)
     ? [...(/^[^={"]*\s/.exec(untimed)?.[0].split(/\s+/) ?? []), ...identityLabels(untimed)]
     : untimed.split(/[^\p{L}\d_./-]+/u);
@@ -54,5 +56,5 @@ export function prefixWriter(prefix: string): string {
 export function writerOrigin(writer: string): string {
   const pod = /(?:^|[\s/_])etcd-(?!wrapper\b)([a-zA-Z\d.-]+)/.exec(writer)?.[1];
   if (pod && /\D/.test(pod)) return pod;
-  return writer.replace(/ (?:etcd\d?|k3s|rke2)$/, "");
+  return writer.replace(/ (?:etcd\d?|k3s|k0s|rke2|(?:ba)?sh)$/, "");
 }

@@ -24,6 +24,8 @@ export interface WritersState {
   section: string;
   /** Only writers that have shown themselves to be etcd, by section and prefix. */
   readonly known: Map<string, Writer>;
+  /** The latest line that the journal has under etcd's own name: its writer, and its prefix. */
+  lastProcess: { readonly name: string; readonly prefix: string } | null;
 }
 
 /** More than this means a prefix that varies by line in a way not foreseen. The rest then share the file's own stream. */
@@ -76,6 +78,22 @@ export function refuseMixedMembers(writer: Writer, id: string | null | undefined
 
 export function writerName(state: WritersState, prefixWriter: string): string {
   return state.section && prefixWriter ? `${state.section} ${prefixWriter}` : state.section || prefixWriter;
+}
+
+const HOST_AND_PROCESS = /(\S{1,253}) +(\S{1,100})\[(\d{1,10})\]: $/;
+/** Docker's journald driver gives every container the ID of dockerd, so the ID alone does not show a wrapper. */
+const WRAPPER_TAG = /etcd|^(?:ba)?sh$|\.sh$/;
+
+/**
+ * etcd writes to the journal under its own name, but its panics, and raft's lines in 3.4, go to standard error. The
+ * journal names those after the script that started it, with the same process ID.
+ */
+export function writerOfStandardError({ known, lastProcess }: WritersState, name: string, prefix: string): string {
+  if (!lastProcess || known.has(name)) return name;
+  const [, host, tag = "", pid] = HOST_AND_PROCESS.exec(prefix) ?? [];
+  const [, etcdsHost, , etcdsPid] = HOST_AND_PROCESS.exec(lastProcess.prefix) ?? [];
+  const isSameProcess = pid !== undefined && host === etcdsHost && pid === etcdsPid && WRAPPER_TAG.test(tag);
+  return isSameProcess ? lastProcess.name : name;
 }
 
 export function addWriter(state: WritersState, name: string, file: StreamRef): Writer {

@@ -21,7 +21,7 @@ const stream = z.object({
 const file = z.number();
 const line = { log: z.number(), line: count, offset: count, atMs: time, text: z.string() };
 const complaint = z.object({
-  from: z.enum(["client", "bitnami", "supervisor"]),
+  from: z.enum(["client", "bitnami", "supervisor", "talos"]),
   text: z.string(),
   target: z.optional(z.string()),
 });

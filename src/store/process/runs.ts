@@ -19,6 +19,8 @@ export interface RunEnd extends Moment {
   readonly before?: LineRef;
   /** etcd gives this error only as it starts. */
   readonly isAtStart?: boolean;
+  /** etcd has given up, and its fatal line, which may say more, is still to come. */
+  readonly awaitsFatalLine?: boolean;
   /** No line says that the process ended. Its last line only reads like a fatal one. */
   readonly isImplied?: boolean;
 }
@@ -183,8 +185,10 @@ function withEarlierErrors(run: Run, error: string, atMs: number): Pick<RunEnd, 
 
 function endOfRun(run: Run, { fact, atMs, line }: LineEvent<FactOf<"stop" | "fatal" | "exit">>): RunEnd {
   if (fact.kind === "stop") return { how: fact.how, reason: fact.signal ?? "", atMs, line };
-  if (fact.kind === "fatal")
-    return { how: fact.how, isAtStart: fact.isAtStart, ...withEarlierErrors(run, fact.error, atMs), atMs, line };
+  if (fact.kind === "fatal") {
+    const { how, isAtStart, awaitsFatalLine } = fact;
+    return { how, isAtStart, awaitsFatalLine, ...withEarlierErrors(run, fact.error, atMs), atMs, line };
+  }
   // k3s exits for many reasons that are not etcd's, so only etcd's own unit is taken to have died of its last line.
   const last = !/^(?:k3s|k0s|rke2)/.test(fact.unit)
     ? lastWords(run, atMs).findLast(({ message }) => SOUNDS_LIKE_ERROR.test(message))
@@ -198,8 +202,9 @@ export function endRun(run: Run, event: LineEvent<FactOf<"stop" | "fatal" | "exi
   const end = endOfRun(run, event);
   const how = run.end?.how;
   const isWorse = isFailure(end) && (how === "closed" || (how === "signal" && systemErrorIn(end.reason) !== null));
-  const replaces = !how || isWorse || (how === "killed" && end.how === "out-of-memory");
-  if (replaces) run.end = end;
+  const isAwaited = !!run.end?.awaitsFatalLine && event.fact.kind === "fatal";
+  const replaces = !how || isWorse || isAwaited || (how === "killed" && end.how === "out-of-memory");
+  if (replaces) run.end = isAwaited ? { ...end, isAtStart: true } : end;
   return replaces;
 }
 

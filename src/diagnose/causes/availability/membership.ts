@@ -91,8 +91,25 @@ function refusedChange({ member, signal, count }: Occurrence): Account {
   };
 }
 
+/** k3s asks every 5 s, and a reset of the cluster mends the address within a few tries. */
+function unlistedAddress({ member, signal, count, ongoing }: Occurrence): Account | null {
+  if (count < MIN_REFUSALS && !ongoing) return null;
+  const { name = "", listed = "" } = signal.fields;
+  const entries = listed.split(" ");
+  const listedUrl = entries.find((entry) => entry.startsWith(`${name}=`))?.slice(name.length + 1) ?? null;
+  const subject = subjectOf(member);
+  return {
+    subject,
+    reason: "id-mismatch",
+    severity: "critical",
+    summary: `The cluster lists ${listedUrl ? `${name} at ${listedUrl}` : `no member called ${name}`}, while that server is now ${signal.detail}, so k3s does not finish its start there.`,
+    remedy: { for: "unlisted-address", subject, listedUrl },
+  };
+}
+
 const RULES = [
   ["id-mismatch", idMismatch],
+  ["unlisted-address", unlistedAddress],
   ["unknown-peer", unknownPeer],
   ["removed-peer", removedPeer],
   ["learner-not-ready", stuckLearner],

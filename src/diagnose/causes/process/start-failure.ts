@@ -20,6 +20,9 @@ type Complaint = Run["complaints"][number];
 /** etcd tries to announce itself every 7 s, and members that are started one by one need a few tries. */
 const PUBLISH_PATIENCE_MS = 50 * SECOND_MS;
 
+/** etcd has waited this long for its database when it first says so. */
+const LOCK_PATIENCE_MS = 10 * SECOND_MS;
+
 /** etcd waits for the lock on its database for ever, and says so once. Where it logs its elections, those tell more. */
 function isStuck(cluster: Cluster, member: Member, run: Run): boolean {
   const { blocked, sawStart, end, databaseMs, raftMs } = run;
@@ -46,7 +49,8 @@ function stuckStarts(cluster: Cluster): Draft[] {
       endMs: atMs,
       ongoing: true,
       variant: "stuck",
-      summary: `${member.label} has been stuck for at least ${formatSpan(Math.max(atMs - run.first.atMs, on === "quorum" ? PUBLISH_RETRY_MS : 0))}, ${stuckBefore(run)}: ${blockInWords(run)}.`,
+      ...(on === "quorum" && !isWorkingOffBacklog(run) && { followsLike: "no-quorum" }),
+      summary: `${member.label} has been stuck for at least ${formatSpan(Math.max(atMs - run.first.atMs, on === "quorum" ? PUBLISH_RETRY_MS : LOCK_PATIENCE_MS))}, ${stuckBefore(run)}: ${blockInWords(run)}.`,
       evidence: [run.first.line, line],
       ...(isWorkingOffBacklog(run)
         ? { remedy: { for: "backlog", subject: subjectOf(member) } }

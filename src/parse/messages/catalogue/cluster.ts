@@ -4,6 +4,14 @@ import { rows } from "./rows.ts";
 /** Membership, snapshots for peers, and messages between the members. */
 export const clusterCatalogue: readonly MessageRow[] = [
   ...rows(
+    { when: /too many learner/ },
+    {
+      "A member could not be added, because an earlier learner must be promoted or removed first.": [
+        "Validation on configuration change failed",
+      ],
+    },
+  ),
+  ...rows(
     { signal: "id-mismatch", fields: { expected: "remote-peer-id-header" }, detail: "", field: "" },
     {
       "A peer expects another member at this address.": [

@@ -1,16 +1,29 @@
+import { startGivenUp } from "../life-cycle.ts";
 import type { MessageRow } from "../row.ts";
 import { rows } from "./rows.ts";
 
 /** What goes wrong as etcd starts. */
 export const startingCatalogue: readonly MessageRow[] = [
   ...rows(
+    { fact: startGivenUp },
+    {
+      "The name in a peer URL did not resolve within 30 s, and etcd exits.": [
+        "failed to resolve URL Host; returning",
+        "could not resolve host *",
+      ],
+      "The start failed with this error, and etcd exits.": [
+        "bootstrap failed",
+        "creating peer listener failed",
+        "Failed to validate schema",
+      ],
+    },
+  ),
+  ...rows(
     {},
     {
       "The name in a peer URL does not resolve yet. etcd tries for 30 s, and then exits.": [
         "failed to resolve URL Host",
-        "failed to resolve URL Host; returning",
         "failed resolving host *",
-        "could not resolve host *",
       ],
       "A peer URL is not valid.": ["failed to parse URL Host while resolving URL"],
       "The members could not be found through DNS SRV records.": [
@@ -46,11 +59,6 @@ export const startingCatalogue: readonly MessageRow[] = [
         "--discovery flag is not set",
         "V2 discovery settings *",
         "V3 discovery settings *",
-      ],
-      "The start failed, and the fatal line after this one says why.": [
-        "bootstrap failed",
-        "creating peer listener failed",
-        "Failed to validate schema",
       ],
       "This member was removed from the cluster, and cannot use its old data again.": [
         "data-dir used by this member must be removed",

@@ -1,0 +1,191 @@
+/** Lines written after the kinds of paste that public bug reports have. */
+import { describe, expect, test } from "vitest";
+import { run } from "../helpers/cli.ts";
+import { line, logOf, quiet, running, timeAt, warning } from "../helpers/lines.ts";
+import { record, reportOnRecording } from "../playback/recorded.ts";
+import { expectSoundSteps, reportOnLines } from "./diagnosing.ts";
+
+const reportOnText = async (...lines) => (await record([logOf(lines)])).live;
+const k3s = (second, level, msg) => `time="${timeAt(second)}" level=${level} msg="${msg}"`;
+const inJournal = (tag, text) => `Mar 04 10:00:00 cp1 ${tag}: ${text}`;
+const adviceOf = ({ incidents }) => incidents.flatMap(({ nextSteps }) => nextSteps).join("\n");
+
+describe("what k3s says of its etcd", () => {
+  const ALARMS = [
+    k3s(20, "warning", "Errors present on etcd cluster: memberID:161 alarm:NOSPACE "),
+    k3s(20, "warning", "Alarm on etcd member 161: NOSPACE"),
+    "WARN[0020] Alarm on etcd member 161: NOSPACE ",
+  ];
+
+  test.for(ALARMS)("an alarm stands, before etcd's first line or after it: %s", async (alarm) => {
+    for (const lines of [
+      [running(), alarm, quiet(30)],
+      [alarm, quiet(30)],
+      [running(), alarm, quiet(30)].flat().map((text) => inJournal("k3s[70]", text)),
+    ])
+      expect(await reportOnText(lines)).toMatchObject({
+        members: [{}],
+        incidents: [{ cause: "no-space", ongoing: true }],
+      });
+  });
+
+  test("it is over once k3s has disarmed it, and a recording tells the same", async () => {
+    const lines = [running(), ALARMS[1], k3s(21, "info", "Alarms disarmed on etcd server"), quiet(30)];
+    const { live, bytes } = await record([logOf(lines)]);
+    expect(live.incidents).toMatchObject([{ cause: "no-space", ongoing: false }]);
+    expect((await reportOnRecording(bytes)).incidents).toEqual(live.incidents);
+  });
+
+  test("an alarm from before a start is not the new process's", async () => {
+    const start = [
+      line({ second: 25, msg: "starting an etcd server" }),
+      line({ second: 26, msg: "ready to serve client requests" }),
+    ];
+    expect((await reportOnText(ALARMS[0], start)).incidents).toEqual([]);
+  });
+
+  const unlisted = (second, name) =>
+    k3s(
+      second,
+      "info",
+      `Failed to test etcd connection: this server is a not a member of the etcd cluster. Found [cp2-bb=https://[fd00::2]:2380 cp1-aa=https://[fd00::1]:2380], expect: ${name}=https://[fd00::9]:2380`,
+    );
+
+  test.for([
+    ["cp1-aa", "lists cp1-aa at https://[fd00::1]:2380", /address in https:\/\/\[fd00::1\]:2380 back/],
+    ["cp1-cc", "lists no member called cp1-cc", /must join again/],
+  ])("a server that the cluster does not list as it is now is never calm: %s", async ([name, summary, advice]) => {
+    const report = await reportOnText(
+      running(),
+      [10, 15, 20].map((second) => unlisted(second, name)),
+      quiet(22),
+    );
+    expect(report.verdict).toMatchObject({ cause: "membership", summary: expect.stringContaining(summary) });
+    expect(adviceOf(report)).toMatch(advice);
+    expect(report.incidents[0].steps.map(({ risk }) => risk)).not.toContain("destructive");
+  });
+
+  test("one such line in a reset that went on is no incident", async () => {
+    expect((await reportOnText(running(), unlisted(10, "cp1-aa"), quiet(300))).incidents).toEqual([]);
+  });
+});
+
+describe("one process is one member", () => {
+  const LOST = "tocommit(900) is out of range [lastIndex(3)]. Was the raft log corrupted, truncated, or lost?";
+  const follows = inJournal("etcd[70]", "00000000000000a1 became follower at term 8");
+
+  test.for(["start-etcd[70]", "bash[70]", "run.sh[70]"])("though its panic is under the tag %s", async (tag) => {
+    const { members, incidents } = await reportOnText(follows, inJournal(tag, `panic: ${LOST}`));
+    expect(members).toHaveLength(1);
+    expect(incidents).toMatchObject([{ cause: "crash", reason: "data-lost" }]);
+  });
+
+  test.for(["coredns[70]", "bash[71]"])("but the panic of %s is not etcd's", async (tag) => {
+    expect((await reportOnText(follows, inJournal(tag, "panic: boom"))).incidents).toEqual([]);
+  });
+
+  test("and k0s is one member after it has restarted", async () => {
+    const wrapped = (pid, text) =>
+      inJournal(`k0s[${pid}]`, `time="2025-03-04 10:00:00" level=info msg=${JSON.stringify(text)} component=etcd`);
+    const { members } = await reportOnText(wrapped(70, quiet(1)), wrapped(95, quiet(200)));
+    expect(members).toHaveLength(1);
+  });
+});
+
+describe("a start that has given up", () => {
+  const BIND = "listen tcp 192.0.2.7:2380: bind: cannot assign requested address";
+  const listener = line({ level: "error", msg: "creating peer listener failed", error: BIND });
+
+  test.for([
+    ["address-not-on-host", listener],
+    [
+      "dns",
+      warning({ msg: "failed to resolve URL Host; returning", error: "lookup e-0.e on 192.0.2.1:53: no such host" }),
+    ],
+    [
+      "permission-denied",
+      line({ level: "error", msg: "bootstrap failed", error: "open /data/.touch: permission denied" }),
+    ],
+  ])("has failed, though the log ends before its fatal line: %s", ([reason, last]) => {
+    expect(reportOnLines(last)).toMatchObject({
+      status: { state: expect.stringMatching(/down|degraded/) },
+      incidents: [{ cause: "start-failure", reason, ongoing: true }],
+    });
+  });
+
+  test("is one failure with its fatal line, whose words count", () => {
+    const { incidents } = reportOnLines(
+      listener,
+      line({ second: 0.1, level: "fatal", msg: "discovery failed", error: BIND }),
+    );
+    expect(incidents).toMatchObject([
+      { cause: "start-failure", summary: expect.not.stringContaining("peer listener") },
+    ]);
+  });
+
+  test("gets the commands of the StatefulSet that its closing line names", () => {
+    const urls = { "advertise-peer-urls": ["http://db-2.db-headless.shop.svc.cluster.local:2380"] };
+    const { incidents } = reportOnLines(
+      line({ msg: "closing etcd server", "data-dir": "/bitnami/etcd/data", ...urls }),
+      line({ second: 0.1, level: "fatal", msg: "discovery failed", error: "an error that nobody knows" }),
+    );
+    expectSoundSteps(incidents[0].steps);
+    expect(incidents[0].steps.map(({ command }) => command)).toContain("kubectl -n shop describe pod db-2");
+  });
+});
+
+test("a start that waits for a quorum is put down to the peers that ignore it", () => {
+  const mismatch = (second) => warning({ second, msg: "request cluster ID mismatch (got c1 want c2)" });
+  const waits = warning({ msg: "failed to publish local member to cluster through raft" });
+  expect(reportOnLines(waits, mismatch(0.1), mismatch(0.2)).verdict.cause).toBe("cluster-id-mismatch");
+});
+
+test("a caller's expired certificate is not mended on etcd", () => {
+  const error =
+    "tls: failed to verify client certificate: x509: certificate has expired or is not yet valid: current time 2025-03-04T10:00:00Z is after 2025-03-04T09:00:00Z";
+  const advice = adviceOf(
+    reportOnLines(warning({ msg: "rejected connection", "remote-addr": "192.0.2.7:4000", error })),
+  );
+  expect(advice).toMatch(/expired is the caller's[\s\S]*came from 192\.0\.2\.7/);
+});
+
+describe("the size that etcd logs is held against its quota", () => {
+  const start = [line({ msg: "enabled backend quota", "quota-size-bytes": 1e9 }), running()];
+  const compacted = (second, bytes) =>
+    line({ second, msg: "finished scheduled compaction", took: "5ms", "current-db-size-bytes": bytes });
+
+  test.for([9e8, 1e9])("%d bytes of a gigabyte are a warning", (bytes) => {
+    expect(reportOnLines(start, compacted(300, bytes)).incidents).toMatchObject([
+      { severity: "warning", reason: "near-quota", ongoing: true },
+    ]);
+  });
+
+  test("but not once it has shrunk, or where the quota is not known", () => {
+    expect(reportOnLines(start, compacted(300, 9e8), compacted(600, 2e8)).incidents).toEqual([]);
+    expect(reportOnLines(running(), compacted(300, 3e9)).incidents).toEqual([]);
+  });
+});
+
+test.for([
+  [[k3s(0, "fatal", "joining etcd cluster: etcdserver: unhealthy cluster")], /takes no new member.*journalctl -u k3s/],
+  [
+    ["192.0.2.7: [talos] retrying error: etcdserver: too many learner members in cluster"],
+    /earlier learner.*talosctl logs etcd/,
+  ],
+  [
+    [
+      "etcd 10:00:00.10 WARN  ==> Authentication is off. For safety reasons, do not do this.",
+      "etcd 10:00:00.20 INFO  ==> Updating member in existing cluster",
+      "Error: bad member ID arg (nothing was given)",
+    ],
+    /bad member ID arg.*waiting will not help/,
+  ],
+  [
+    [
+      'W0304 10:00:00.000000       1 logging.go:59] [core] grpc: addrConn.createTransport failed to connect to {Addr: "127.0.0.1:2379"}. Err: connection error: desc = "transport: Error while dialing: dial tcp 127.0.0.1:2379: connect: connection refused"',
+    ],
+    /of 127\.0\.0\.1:2379, its connections are refused/,
+  ],
+])("input with no line of etcd's is refused with what it does say: %#", ([lines, message]) => {
+  expect(run(["report"], { input: logOf(lines) })).toMatchObject({ status: 2, stderr: expect.stringMatching(message) });
+});
