@@ -50,7 +50,7 @@ function signalsOf(member: Member, type: AlarmType): Signal[] {
 
 function isFromStart({ runs }: Member, { lastMs }: Signal): boolean {
   const run = runs.findLast(({ first }) => first.atMs <= lastMs);
-  return run?.sawStart === true && (run.servingMs ?? FOREVER) >= lastMs;
+  return !!run && (run.sawStart || !!run.end?.isAtStart) && (run.servingMs ?? FOREVER) >= lastMs;
 }
 
 /** The check of hashes at a start ends the process, and raises no alarm. */

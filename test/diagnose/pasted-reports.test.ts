@@ -189,3 +189,64 @@ test.for([
 ])("input with no line of etcd's is refused with what it does say: %#", ([lines, message]) => {
   expect(run(["report"], { input: logOf(lines) })).toMatchObject({ status: 2, stderr: expect.stringMatching(message) });
 });
+
+test("a peer is still away if the last line is a failed request for its version", () => {
+  const error = "dial tcp 192.0.2.7:2380: connect: connection refused";
+  const probe = (second) => warning({ second, msg: "prober detected unhealthy status", "remote-peer-id": "b2", error });
+  const version = warning({ second: 70, msg: "failed to get version", "remote-member-id": "b2", error });
+  expect(reportOnLines([0, 5, 10].map(probe), version).incidents).toContainEqual(
+    expect.objectContaining({ cause: "member-down", ongoing: true }),
+  );
+});
+
+test("in a log of warnings, the latest fatal error is the one that stands", () => {
+  const fatal = (second, error) => line({ second, level: "fatal", msg: "discovery failed", error });
+  const { incidents } = reportOnLines(
+    fatal(0, "no space left on device"),
+    fatal(3, "wal: max entry size limit exceeded"),
+  );
+  expect(incidents.filter(({ ongoing }) => ongoing)).toMatchObject([{ reason: "data-damaged" }]);
+  expect(incidents.map(({ reason }) => reason)).toContain("disk-full");
+});
+
+test("a line that rsyslog says was repeated is that line", async () => {
+  const repeated = (text) => [text, `message repeated 3 times: [ ${text}]`].map((one) => inJournal("etcd[70]", one));
+  const routine =
+    'failed to receive watch request from gRPC stream ("rpc error: code = Unavailable desc = client disconnected")';
+  const { members, otherMessages } = await reportOnText(repeated(quiet(0)), repeated(routine));
+  expect(members).toHaveLength(1);
+  expect(otherMessages).toMatchObject([{ count: 2 }]);
+});
+
+test("a message that a pager has cut is known by its start", async () => {
+  const cut = (text) => text.slice(0, -8);
+  const waits = warning({ msg: "failed to publish local member to cluster through raft" });
+  const published = line({ second: 1, msg: "published local member to cluster through raft" });
+  expect((await reportOnText(cut(waits))).verdict.cause).toBe("start-failure");
+  expect((await reportOnText(waits, cut(published))).incidents).toEqual([]);
+});
+
+test("a check of hashes that ends a start raises no alarm, though the start is not in the log", async () => {
+  const { incidents } = await reportOnText(
+    "2025-03-04 10:00:00.000000 E | etcdserver: a1's hash 1 != b2's hash 2 (revision 7, peer revision 9, compact revision 3)",
+    "2025-03-04 10:00:00.001000 C | etcdmain: a1 found data inconsistency with peers",
+  );
+  expect(incidents.map(({ cause }) => cause)).toContain("corruption");
+  expect(incidents.map(({ summary }) => summary).join()).not.toContain("alarm");
+});
+
+test("a removed member that its peers know under a new ID is not added a second time", () => {
+  const { incidents } = reportOnLines(
+    line({ msg: "starting an etcd server", name: "cp3" }),
+    warning({
+      second: 1,
+      msg: "ignored streaming request; ID mismatch",
+      "local-member-id": "a1",
+      "remote-peer-id-header": "d4",
+    }),
+    warning({ second: 2, msg: "server error", error: "the member has been permanently removed from the cluster" }),
+  );
+  const { steps } = incidents.find(({ reason }) => reason === "member-removed");
+  expectSoundSteps(steps);
+  expect(steps.map(({ command }) => command).join("\n")).toMatch(/member remove d4[\s\S]*member add/);
+});

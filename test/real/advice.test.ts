@@ -61,6 +61,24 @@ describe.for(["3.4", "3.5"])("etcd %s", (version) => {
     await expectWhole(members, writer.acknowledged);
   });
 
+  test("a member that was added again, but starts on its old data, is replaced under its new ID", async () => {
+    const members = await startCluster(3, { version });
+    const [removed, ...others] = await byRole(members);
+    const writer = startWriter(others);
+    await until(() => others[0].etcdctl("member", "remove", removed.id).catch(() => null));
+    await until(() => removed.process.child.exitCode !== null);
+    await until(() =>
+      others[0].etcdctl("member", "add", removed.name, `--peer-urls=${removed.peerUrl}`).catch(() => null),
+    );
+    removed.launch();
+
+    const incident = await incidentOf(members, { cause: "start-failure", reason: "member-removed" });
+    expect(commandWith(incident, "member remove")).not.toContain(removed.id);
+    await (await newOperator({ subject: removed, host: others[0] })).follow(incident, others);
+    await writer.stop();
+    await expectWhole(members, writer.acknowledged);
+  });
+
   test("a member whose data differ is found and replaced, and the CORRUPT alarm stays away", async () => {
     const members = await startCluster(3, { version, flags: ["--experimental-corrupt-check-time=3s"] });
     const [damaged, ...others] = await byRole(members);

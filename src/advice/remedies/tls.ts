@@ -131,7 +131,7 @@ function peerSteps(reason: TlsReason | null, deployment: Deployment, address: st
   if (reason === "wrong-name")
     return [
       read(
-        `The CA is fine. On ${label}, see whether the peer certificate's SANs hold the address that it connects from, and issue one that does.`,
+        `The CA is fine. On ${label}, see whether the peer certificate's SANs hold both the address in its peer URL and the one that it connects from, and issue one that does.`,
         show,
       ),
     ];

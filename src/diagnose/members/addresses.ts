@@ -54,7 +54,9 @@ export function everyMember(cluster: Cluster): Subject[] {
 }
 
 export function everyOther(cluster: Cluster, subject: Subject): Subject[] {
-  return everyMember(cluster).filter(({ id, member }) => id !== subject.id || member?.key !== subject.member?.key);
+  return everyMember(cluster).filter(
+    ({ id, member }) => id !== subject.id || (id === null && member?.key !== subject.member?.key),
+  );
 }
 
 /** Whether `everyMember` is complete. An excerpt names only the peers that it happens to mention. */

@@ -12,7 +12,7 @@ const REASONS = [
   ["address-not-on-host", /cannot assign requested address|expected IP in URL for binding/],
   [
     "dns",
-    /no such host|server misbehaving|lookup \S+ on \S+: |lookup \S+: (?:i\/o timeout|Try again)|failure in name resolution|failed to resolve "/,
+    /no such host|server misbehaving|lookup \S+ on \S+: |lookup \S+: (?:i\/o timeout|Try again)|failure in name resolution|failed to resolve "|could not resolve host/,
   ],
   ["open-files", /file descriptor limit/],
   ["architecture", /ETCD_UNSUPPORTED_ARCH/],

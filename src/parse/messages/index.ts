@@ -174,7 +174,18 @@ export function meaningOf(message: string, text: string): string | null {
   return findRow(message, text)?.[0].meaning ?? null;
 }
 
+/** Fewer letters may as well begin a message that no row knows. */
+const MIN_TELLING_LENGTH = 30;
+
+/** A pager cuts each line at the screen's edge. What is left of a message tells it, if no other begins alike. */
+function findCutRow({ message, text, intact }: LogRecord): readonly [MessageRow, Groups] | undefined {
+  if (intact || message.length < MIN_TELLING_LENGTH) return undefined;
+  const start = message.replace(/(?:>|…|\.\.\.)$/, "");
+  const [whole, ...others] = [...BY_MESSAGE.keys()].filter((known) => known.startsWith(start));
+  return whole && others.length === 0 ? findRow(whole, text) : undefined;
+}
+
 export function readMessage(record: LogRecord): Reading {
-  const found = findRow(record.message, record.text);
+  const found = findRow(record.message, record.text) ?? findCutRow(record);
   return apply(found?.[0], record, found?.[1] ?? NO_GROUPS);
 }

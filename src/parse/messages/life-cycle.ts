@@ -41,7 +41,7 @@ function realError({ message, fields }: LogRecord): string {
 
 /** These tell a failed start from a crash where the log has only its last lines. */
 const ONLY_AT_START =
-  /^(?:discovery failed|failed to (?:recover|open WAL|read WAL|repair WAL|list data)|invalid downgrade|recovering backend|(?:open|read) wal error)/;
+  /^(?:discovery failed|failed to (?:recover|open WAL|read WAL|repair WAL|list data)|invalid downgrade|recovering backend|(?:open|read) wal error|\w+ found data inconsistency with peers)/;
 
 /** Any line at these levels ends the process, whatever its message. `isFatal` is for a line that has no level. */
 export function fatalOf(record: LogRecord, isFatal = false): Fact | null {

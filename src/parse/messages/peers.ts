@@ -86,6 +86,13 @@ export const peerRows: readonly MessageRow[] = [
     `failed to reach the peerURL\\(\\S{1,300}\\) of member ${ID} \\((.*)\\)`,
     "failed to reach the peerURL(http://b:2380) of member b2 (EOF)",
   ),
+  peerRow(
+    "failing",
+    "A peer did not give its version.",
+    ["failed to get version"],
+    `cannot get the version of member ${ID} \\((.*)\\)`,
+    "cannot get the version of member b2 (EOF)",
+  ),
   {
     patterns: [/^dropped (?:internal )?Raft message since sending buffer is full/],
     when: /"remote-peer-active": ?"?false/,

@@ -41,6 +41,7 @@ const OPENING = new RegExp(
 );
 const ZAP_OPENING = '{"level":';
 const RSYSLOG_TAB = "#011";
+const RSYSLOG_REPEAT = /: message repeated \d{1,9} times: \[ ?/;
 const LETTER_L = 108;
 const CLOSE_BRACE = 125;
 const ENTITIES: Readonly<Record<string, string>> = {
@@ -159,6 +160,12 @@ function asTyped(line: string): string {
   return isHtml ? text.replace(ENTITY, (name) => ENTITIES[name] ?? name) : text;
 }
 
+/** rsyslog spells a tab out, and wraps a line that came again in words of its own. */
+function withoutRsyslogMarks(line: string): string {
+  const text = line.includes(RSYSLOG_TAB) ? line.replaceAll(RSYSLOG_TAB, "\t") : line;
+  return text.endsWith("]") && RSYSLOG_REPEAT.test(text) ? text.slice(0, -1).replace(RSYSLOG_REPEAT, ": ") : text;
+}
+
 /** A line as its program wrote it. grep puts its colours inside the record. */
 export function asWritten(line: string): string {
   return withoutColours(asTyped(line));
@@ -168,7 +175,7 @@ export function asWritten(line: string): string {
 export function findRecord(line: string, lastPiece?: LastPieceTest): Found {
   const text = asWritten(line);
   const plain = text.slice(0, ZAP_OPENING.length) === ZAP_OPENING ? zapAt(text, 0, readFields(text, 0)) : null;
-  return plain ?? search(text.includes(RSYSLOG_TAB) ? text.replaceAll(RSYSLOG_TAB, "\t") : text, 0, lastPiece);
+  return plain ?? search(withoutRsyslogMarks(text), 0, lastPiece);
 }
 
 /** Looks in what follows a record on its line: an export may hold a whole array of them. */

@@ -150,12 +150,18 @@ function isNewProcess(current: Run | undefined, { fact }: LineEvent): boolean {
   );
 }
 
+/** A log of warnings has no starts, but no process logs a fatal line this long after its first. */
+function isAnotherDeath({ end }: Run, { fact, level, atMs }: LineEvent): boolean {
+  const hasEnded = !!end && isFailure(end) && !end.awaitsFatalLine;
+  return hasEnded && fact.kind === "fatal" && level === "fatal" && atMs - end.atMs > PREAMBLE_MS;
+}
+
 /** The run that a line belongs to, and whether the line starts it. */
 export function placeInRun(runs: Runs, event: LineEvent): { readonly run: Run; readonly isStart: boolean } {
   const current = runs.list.at(-1);
   const { fact, atMs, line } = event;
   const isStart = (fact.kind === "start" || fact.kind === "fatal") && isNewProcess(current, event);
-  const run = isStart || !current ? beginRun(runs, event, isStart) : current;
+  const run = isStart || !current || isAnotherDeath(current, event) ? beginRun(runs, event, isStart) : current;
   if (fact.kind !== "other") {
     run.surelyLastMs = atMs;
     run.surelyLastLine = line;

@@ -113,9 +113,7 @@ export const routineCatalogue: readonly MessageRow[] = [
         "started stream writer with remote peer",
         "stopped stream reader with remote peer",
       ],
-      "A peer did not give its version. The line before it says why.": [
-        "failed to get version",
-        "cannot get the version of member*",
+      "A peer did not say whether a downgrade is on. The line before it says why.": [
         "failed to get downgrade enabled status",
       ],
       "This comes with each late heartbeat in 3.4 and older.": ["server is likely overloaded"],

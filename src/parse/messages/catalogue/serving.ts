@@ -80,6 +80,7 @@ export const servingCatalogue: readonly MessageRow[] = [
       "The health probe fails, as this member has no leader.": [
         "serving /health false; no leader",
         "/health error; no leader*",
+        "/health error*NO LEADER",
       ],
       "The health probe fails, as reads time out. kubelet may kill etcd for this.": [
         "serving /health false; Range fails",
