@@ -356,3 +356,8 @@ test.for([
   const filters = commandsIn(await stepsOn(DEPLOYMENTS[name], DAMAGE)).match(/--name '\^etcd[^)|]*/g);
   for (const filter of filters) expect(filter).toContain(`--label io.kubernetes.pod.namespace=${namespace}`);
 });
+
+test("the wait for a static pod to stop is not held up by another etcd in its namespace", async () => {
+  const commands = commandsIn(await stepsOn(DEPLOYMENTS.kubeadm, DAMAGE));
+  expect(commands).toMatch(/while \[ -n "\$\(crictl ps -q [^)]* --label io\.kubernetes\.pod\.name=etcd-cp\d\)"/);
+});

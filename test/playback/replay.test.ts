@@ -12,7 +12,7 @@ import { reduce } from "../../src/store/reducer.ts";
 import { figuresOf, membersOf } from "../../src/store/selectors/members.ts";
 import { ALL_TIME, newState } from "../../src/store/state.ts";
 import { fixture, tempFolder, writeFile } from "../helpers/files.ts";
-import { logOf, START_MS, slowRead } from "../helpers/lines.ts";
+import { logOf, quiet, START_MS, slowRead, warning } from "../helpers/lines.ts";
 import { until } from "../helpers/until.ts";
 
 const recordingsOf = async (path) => fileCaptures(localFiles, [await pathLocator(localFiles, path)]);
@@ -111,6 +111,17 @@ test("n and N pause at each incident", async () => {
   }
   session.command({ type: "incident", direction: -1 });
   expect(session.snapshot().notice).toBe("no earlier incident");
+});
+
+test("n stops once for incidents that end together", async () => {
+  const drift = { second: 100.3, msg: "prober found high clock drift", "remote-peer-id": "b2", "clock-drift": "5s" };
+  const log = logOf(quiet(0), slowRead({ second: 100, tookMs: 2000 }), warning(drift), quiet(300));
+  const { session, settles } = await play(writeFile(`${tempFolder()}/etcd.log`, log), 1);
+  await settles();
+  session.command({ type: "incident", direction: 1 });
+  expect((await settles()).diagnosis.findings).toHaveLength(2);
+  session.command({ type: "incident", direction: 1 });
+  expect(session.snapshot().notice).toBe("no later incident");
 });
 
 test("n stops short of an incident that would hide a lasting one", async () => {

@@ -238,7 +238,9 @@ export class ReplaySession extends Session {
         const stopMs = Math.min(endMs + 100, startMs + INCIDENT_SHOWN_MS + 100, nextMs - SECOND_MS);
         return Math.max(firstMs, Math.min(lastMs, stopMs));
       })
-      .sort((a, b) => a - b);
+      .sort((a, b) => a - b)
+      // Incidents that end together are on one screen.
+      .filter((ms, index, all) => (all[index + 1] ?? Number.POSITIVE_INFINITY) - ms >= SECOND_MS);
     const fromMs = this.targetMs ?? this.nowMs;
     const position = direction > 0 ? stops.findIndex((ms) => ms > fromMs) : stops.findLastIndex((ms) => ms < fromMs);
     const stop = stops[position];

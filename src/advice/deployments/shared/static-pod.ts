@@ -7,6 +7,12 @@ import type { Site } from "./site.ts";
 const named = (name: string, namespace: string): string =>
   `--name '^${name}$' --label io.kubernetes.pod.namespace=${namespace}`;
 
+/** For a command that is run on this member's host alone, where the pod's name tells it from an etcd in the same namespace. */
+function ownContainer({ pod, label }: Site, namespace: string): string {
+  const isOwnPod = pod?.name === `etcd-${label.toLowerCase()}`;
+  return `${named("etcd", namespace)}${isOwnPod ? ` --label io.kubernetes.pod.name=${pod.name}` : ""}`;
+}
+
 export const runningContainer = (crictl: string, name: string, namespace: string): string =>
   `"$(${crictl} ps -q ${named(name, namespace)})"`;
 
@@ -31,22 +37,23 @@ export function inStaticPod(site: Site, host: Deployment, crictl: string, namesp
     ],
     restart: change(
       `On ${site.label}, stop etcd's container if it runs. kubelet starts it again, after up to five minutes if it has been failing.`,
-      `${crictl} ps -q ${named("etcd", namespace)} | xargs -r ${crictl} stop`,
+      `${crictl} ps -q ${ownContainer(site, namespace)} | xargs -r ${crictl} stop`,
     ),
   };
 }
 
 /** kubelet runs a static pod for as long as its manifest is in the folder. */
 export function byManifest(
-  { label }: Site,
+  site: Site,
   file: string,
   namespace = "kube-system",
 ): Pick<Deployment, "stop" | "start" | "stoppedFlagPlace"> {
+  const { label } = site;
   const [inUse, aside] = [`/etc/kubernetes/manifests/${file}`, `/etc/kubernetes/${file}`];
   return {
     stop: change(
       `On ${label}, stop etcd by moving its manifest out. The command waits for kubelet, which takes up to 20 s.`,
-      `mv ${inUse} ${aside} && while [ -n ${runningContainer("crictl", "etcd", namespace)} ]; do sleep 1; done`,
+      `mv ${inUse} ${aside} && while [ -n "$(crictl ps -q ${ownContainer(site, namespace)})" ]; do sleep 1; done`,
     ),
     start: change(`On ${label}, start etcd by putting its manifest back.`, `mv ${aside} ${inUse}`),
     stoppedFlagPlace: aside,
