@@ -2,11 +2,13 @@
 
 import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
+import { reportOn } from "../helpers/cli.ts";
 import { tempFolder } from "../helpers/files.ts";
 import { until } from "../helpers/until.ts";
 import { startCluster } from "./lab/etcd.ts";
-import { expectWhole, incidentOf, newOperator, startWriter } from "./lab/rehearsal.ts";
+import { expectWhole, incidentOf, journalsOf, newOperator, startWriter } from "./lab/rehearsal.ts";
 
 const risksOf = ({ steps }) => steps.map(({ risk }) => risk);
 const commandWith = ({ steps }, word) => steps.find(({ command }) => command?.includes(word)).command;
@@ -74,9 +76,17 @@ describe.for(["3.4", "3.5"])("etcd %s", (version) => {
 
     const incident = await incidentOf(members, { cause: "start-failure", reason: "member-removed" });
     expect(commandWith(incident, "member remove")).not.toContain(removed.id);
+    const [oldLog] = journalsOf([removed]);
+    // Nobody follows the steps within the second in which the old process may still be answering.
+    await sleep(2000);
     await (await newOperator({ subject: removed, host: others[0] })).follow(incident, others);
     await writer.stop();
     await expectWhole(members, writer.acknowledged);
+
+    // The old log must not get the member replaced once more, now that it is well.
+    const { incidents } = reportOn([oldLog, ...journalsOf(others)]);
+    expect(incidents.flatMap(risksOf)).not.toContain("destructive");
+    expect(incidents.flatMap(({ nextSteps }) => nextSteps).join()).not.toContain("member add");
   });
 
   test("a member whose data differ is found and replaced, and the CORRUPT alarm stays away", async () => {

@@ -1,9 +1,8 @@
 /** The failures whose way back may replace a member's data. */
 
 import { subjectById } from "../../diagnose/cluster.ts";
-import { everyOther, peerUrlOf } from "../../diagnose/members/addresses.ts";
 import type { Steps } from "../advisers.ts";
-import { listMembers, readAllLogs } from "../checks.ts";
+import { readAllLogs } from "../checks.ts";
 import { oneMember } from "../client.ts";
 import { copyDataFolder, on } from "../deployments/shared/actions.ts";
 import { isLoneVoter, othersHaveQuorum, othersPresent } from "../guard.ts";
@@ -12,6 +11,7 @@ import { replaceMember } from "../replace.ts";
 import { restoreFromBackup } from "../restore.ts";
 import { change, type NextStep, read } from "../steps.ts";
 import { checkDisk, type Failure, folderWord, showVolume } from "./failure.ts";
+import { removedMember } from "./removed-member.ts";
 
 /** The failed run read a copy that RKE2 made of the data folder, in which its etcd pod may still have been writing. */
 function wasOnLiveCopy({ subject, deployment }: Failure): boolean {
@@ -91,39 +91,6 @@ function lostData(failure: Failure): Steps {
       showVolume(failure, `ls -la ${folderWord(failure)}`),
     ),
     ...(ongoing ? replaceMember(cluster, subject) : []),
-  ];
-}
-
-/** The ID under which a removed member has been added again: the peers expect it at that member's address. */
-function newIdOf({ cluster, subject }: Failure): string | null {
-  const peerUrl = peerUrlOf(cluster, subject);
-  const listed = everyOther(cluster, subject).find(
-    (other) => !other.member && peerUrl !== null && peerUrlOf(cluster, other) === peerUrl,
-  );
-  const signals = subject.member?.streams.flatMap((stream) => stream.signals) ?? [];
-  const expected = signals.findLast(({ id }) => id === "id-mismatch")?.fields.expected ?? "";
-  const isUnread = /^[0-9a-f]{1,16}$/.test(expected) && !subjectById(cluster, expected).member;
-  return listed?.id ?? (isUnread ? expected : null);
-}
-
-function removedMember(failure: Failure): Steps {
-  const { cluster, subject, ongoing } = failure;
-  const newId = ongoing ? newIdOf(failure) : null;
-  // etcd refuses to add a peer URL twice, so the entry that never started goes first.
-  if (newId)
-    return [
-      listMembers(
-        cluster,
-        subject,
-        `see that ${newId} is listed as unstarted: ${subject.label} was added again under that ID, but starts on its old data. Do not go on if it has started.`,
-      ),
-      ...replaceMember(cluster, { ...subject, id: newId }),
-    ];
-  return [
-    read(
-      `If ${subject.label} was meant to leave, stop what starts it, and do nothing more. If not, find what removed it: kubeadm reset and some charts' preStop hooks do.`,
-    ),
-    ...(ongoing ? replaceMember(cluster, subject, { isRemovedAlready: true }) : []),
   ];
 }
 
