@@ -1,10 +1,11 @@
 import { basename, dirname } from "node:path/posix";
-import { groupBy, partition, uniqBy } from "es-toolkit";
+import { compact, groupBy, partition, uniqBy } from "es-toolkit";
 import { RECORDING } from "../parse/lines/opening.ts";
 import type { Recording } from "../playback/recording/read.ts";
 import { gunzipped, peek } from "../sources/decode.ts";
+import { DisconnectedError, InputError } from "../sources/errors.ts";
 import { FileGoneError, fileChunks, openingOf } from "../sources/files/chunks.ts";
-import { displayPath, type FileEntry, type FileSystem } from "../sources/files/file-system.ts";
+import { displayPath, type FileSystem } from "../sources/files/file-system.ts";
 import { describe, type FoundFile, type Locator, type Remark } from "../sources/locate/locate.ts";
 import { isRecordingName } from "../sources/locate/log-names.ts";
 import type { TimeOption } from "./typed-time.ts";
@@ -61,30 +62,37 @@ export async function contentsOf(files: FileSystem, locator: Locator): Promise<C
   return { recordings, logs: { ...locator, locate: async () => (await locator.locate()).filter(isLog) }, remarks: [] };
 }
 
-/** `since` spares a rolling recording's older files from being read. */
+/**
+ * `since` spares a rolling recording's older files from being read. A recording that was not named and cannot be read
+ * is left out with a note, unless there is nothing else.
+ */
 export async function readRecordings(
   files: FileSystem,
   found: readonly FoundFile[],
-  since?: TimeOption,
+  { since, hasLogs }: { readonly since?: TimeOption; readonly hasLogs: boolean },
 ): Promise<Recording[]> {
   if (found.length === 0) return [];
   const { isRollingFile, readRollingFiles } = await import("../playback/recording/folder.ts");
-  const { readRecording } = await import("../playback/recording/read.ts");
-  const read = (entry: FileEntry, isRolling: boolean): Promise<Recording> =>
-    readRecording(displayPath(files, entry.path), fileChunks(files, entry), { isRolling });
-  const readUnlessGone = (entry: FileEntry): Promise<Recording | null> =>
-    read(entry, true).catch((error: unknown) => {
-      if (error instanceof FileGoneError) return null;
-      throw error;
-    });
+  const { readRecording, unreadRecording } = await import("../playback/recording/read.ts");
+  const refusals: InputError[] = [];
+  async function read({ entry, log }: FoundFile, isRolling: boolean): Promise<Recording | null> {
+    const name = displayPath(files, entry.path);
+    try {
+      return await readRecording(name, fileChunks(files, entry), { isRolling });
+    } catch (error) {
+      if (isRolling && error instanceof FileGoneError) return null;
+      if (log.named || !(error instanceof InputError) || error instanceof DisconnectedError) throw error;
+      refusals.push(error);
+      return unreadRecording(name, error);
+    }
+  }
   const [rolling, single] = partition(found, ({ entry, log }) => !log.named && isRollingFile(basename(entry.path)));
   const recordings: Recording[] = [];
-  for (const { entry } of single) recordings.push(await read(entry, false));
-  const folders = groupBy(
-    rolling.map(({ entry }) => entry),
-    ({ path }) => dirname(path),
-  );
-  for (const entries of Object.values(folders))
-    recordings.push(...(await readRollingFiles(entries, readUnlessGone, (endMs) => since?.at(endMs) ?? 0)));
+  for (const file of single) recordings.push(...compact([await read(file, false)]));
+  for (const folder of Object.values(groupBy(rolling, ({ entry }) => dirname(entry.path)))) {
+    const sinceOf = (endMs: number): number => since?.at(endMs) ?? 0;
+    recordings.push(...(await readRollingFiles(folder, (file) => read(file, true), sinceOf)));
+  }
+  if (!hasLogs && refusals[0] && refusals.length === recordings.length) throw refusals[0];
   return recordings;
 }

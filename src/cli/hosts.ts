@@ -57,7 +57,7 @@ async function hostWith(hostFiles: FileSystem, { paths, podLogs }: Wanted): Prom
     problem: null,
     onlyRecordings: given.flatMap(({ name, logs }) => (logs ? [] : name)),
     remarks: given.flatMap(({ remarks }) => remarks),
-    recordings: (since) => readRecordings(files, recordings, since),
+    recordings: (since) => readRecordings(files, recordings, { since, hasLogs: locators.length > 0 }),
     source: () => new FileSource(files, locators, explainError),
     captures: () => fileCaptures(files, locators),
   };

@@ -15,6 +15,7 @@ const CLIENT_ERRORS: Meanings = [
   [/no such host|: lookup /, "etcd's name does not resolve"],
   [/etcdserver: /, "etcd answers it with an error"],
   [/DeadlineExceeded|deadline exceeded|i\/o timeout/, "its requests time out, so etcd is down, slow or out of reach"],
+  // gRPC adds these words to other errors too, so they count only where nothing above does.
   [/Canceled|connection is closing|context canceled/, "it cancelled its own calls, which says nothing about etcd"],
 ];
 

@@ -69,6 +69,62 @@ test("two watches that ran at once on one host count each measurement once", () 
   expect(data).toEqual(one.data);
 });
 
+describe("a second watch on a host counts where the first has no answers", () => {
+  const isMetrics = ({ type, probe }) => type === "reply" && probe === "metrics";
+  const later = entries.map((entry) => (entry.type === "clock" ? { ...entry, atMs: entry.atMs + 1 } : entry));
+  const replies = entries.filter(isMetrics);
+  const isEdge = (entry) => replies.slice(0, 3).includes(entry) || replies.slice(-3).includes(entry);
+
+  test.for([
+    ["it was paused", entries.filter((entry) => !isMetrics(entry) || isEdge(entry))],
+    [
+      "it was refused",
+      entries.map((entry) => (isMetrics(entry) ? { ...entry, reply: { problem: "connection refused" } } : entry)),
+    ],
+  ])("%s", ([, first]) => {
+    const both = reportOn([folderWith({ "first.rec": packed(first), "second.rec": packed(later) })]);
+    expect(figuresOf(both)).toEqual(figuresOf(reportOn([DEMO])));
+  });
+});
+
+describe("recordings of one log that share no line", () => {
+  async function recordingOf(second, lines) {
+    const path = join(tempFolder(), "one.rec");
+    const recorder = await Recorder.create(path);
+    const parser = recordingParser(recorder);
+    parser.write(Buffer.from(logOf(lines)));
+    parser.end();
+    await recorder.close(msAt(second));
+    return path;
+  }
+  const monday = () => recordingOf(100, [slowFsync({ second: 10, tookMs: 1100 })]);
+
+  test("are one member's if one follows the other", async () => {
+    const tuesday = await recordingOf(90_000, [slowFsync({ second: 86_400, tookMs: 1200 })]);
+    expect(reportOn([await monday(), tuesday]).members).toMatchObject([{ slowFsyncs: { count: 2 } }]);
+  });
+
+  test("are two members' if they cover the same time", async () => {
+    const other = await recordingOf(101, [slowFsync({ second: 20, tookMs: 1200 })]);
+    expect(reportOn([await monday(), other]).members).toHaveLength(2);
+  });
+});
+
+test.for([
+  ["of a newer version", gzipSync(`${JSON.stringify({ ...entries[0], version: 99 })}\n`), /version 99/],
+  ["with a damaged first line", gzipSync(`${JSON.stringify(entries[0]).slice(0, -1)}\n`), /first line is damaged/],
+])("a recording %s is left out with a note, unless it was named or is all there is", ([, bytes, why]) => {
+  const folder = folderWith({ "etcd.log": logOf(running()), "deep/old.rec": bytes });
+  const { members, input } = reportOn([folder]);
+  expect(members).toHaveLength(1);
+  expect(input).toMatchObject({ damagedLines: 1, notes: expect.arrayContaining([expect.stringMatching(why)]) });
+  for (const paths of [["deep"], ["etcd.log", "deep/old.rec"]])
+    expect(run(["report", ...paths.map((path) => join(folder, path))])).toMatchObject({
+      status: 2,
+      stderr: expect.stringMatching(why),
+    });
+});
+
 test("a recording beside a node's pod logs is read, however deep it lies", () => {
   const folder = folderWith({
     "pods/kube-system_etcd-other_0123456789abcdef0123456789abcdef/etcd/0.log": logOf(running()),

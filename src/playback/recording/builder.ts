@@ -1,11 +1,12 @@
+import type { Interval } from "../../cluster/spans.ts";
 import { type GapEvent, noCounts } from "../../parse/events.ts";
 import { FileParser } from "../../parse/file-parser.ts";
 import type { LogFile, StreamRef } from "../../sources/source.ts";
-import { NO_TIME } from "../../text/format.ts";
+import { NO_TIME, SECOND_MS } from "../../text/format.ts";
 import { EntryWriter } from "./entries.ts";
 import type { Entry, EntryOf, LineEntry, Version1Entry } from "./format.ts";
 import type { PlayedEvent, TrackedLine } from "./played.ts";
-import { type RecordedCapture, Track } from "./track.ts";
+import { eventTrack, type RecordedCapture, Track } from "./track.ts";
 
 /** The recorded lines of one stream. */
 export interface RecordedLog extends RecordedCapture {
@@ -17,7 +18,9 @@ export interface RecordedLog extends RecordedCapture {
 
 /** The replies of one probe about one host or endpoint. */
 export interface RecordedSeries extends Pick<EntryOf<"reply">, "probe" | "stream"> {
-  readonly lastMs: number;
+  /** The times in which it was answered without a break, oldest first. */
+  readonly answered: Interval[];
+  readonly isFailing: boolean;
   /** Of the latest reply that had any. */
   readonly lastText: string;
 }
@@ -41,6 +44,8 @@ export interface Recording {
 export const ENDING_LINES = 4;
 /** Past this, the file is not what `--record` wrote. */
 const MAX_LOGS = 10_000;
+/** The probes that count something ask at least every 4 s. */
+const MAX_REPLY_PAUSE_MS = 10 * SECOND_MS;
 
 interface GrowingLog {
   readonly track: Track;
@@ -76,8 +81,7 @@ export class RecordingBuilder {
     private readonly name: string,
     private readonly isRolling = false,
   ) {
-    const stream = { key: `events of ${name}`, label: name, origin: null, host: null };
-    this.events = new Track({ name, stream, named: true }, "events");
+    this.events = eventTrack(name);
   }
 
   /** Throws for an entry that does not fit the ones before it. */
@@ -143,8 +147,12 @@ export class RecordingBuilder {
     const key = seriesKeyOf(entry);
     const earlier = this.series.get(key);
     if (!earlier && this.series.size >= MAX_LOGS) throw new Error("one probe too many");
-    const lastText = "text" in reply ? reply.text : (earlier?.lastText ?? "");
-    this.series.set(key, { probe, stream, lastMs: atMs, lastText });
+    const { answered = [], lastText = "", isFailing = false } = earlier ?? {};
+    if ("text" in reply) {
+      const goesOn = !isFailing && atMs - (answered.at(-1)?.endMs ?? NO_TIME) <= MAX_REPLY_PAUSE_MS;
+      answered.push({ startMs: (goesOn && answered.pop()?.startMs) || atMs, endMs: atMs });
+      this.series.set(key, { probe, stream, answered, isFailing: false, lastText: reply.text });
+    } else this.series.set(key, { probe, stream, answered, isFailing: true, lastText });
     this.addEvent({ ...entry, type: "probe" });
   }
 

@@ -2,6 +2,7 @@ import { createReadStream } from "node:fs";
 import { mkdir, open, readdir, rm, stat } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { partition, sumBy } from "es-toolkit";
+import type { FoundFile } from "../../sources/locate/locate.ts";
 import { type Recording, readRecording } from "./read.ts";
 import type { Output } from "./recording-file.ts";
 
@@ -30,12 +31,12 @@ async function ownFilesIn(folder: string): Promise<string[]> {
  * The files of a rolling recording, oldest first. Each begins with what the ones before it had established, so those
  * that ended before `sinceOf(end)` are not opened. `read` gives null for a file that is gone.
  */
-export async function readRollingFiles<File extends { readonly path: string }>(
-  files: readonly File[],
-  read: (file: File) => Promise<Recording | null>,
+export async function readRollingFiles(
+  files: readonly FoundFile[],
+  read: (file: FoundFile) => Promise<Recording | null>,
   sinceOf: (endMs: number) => number,
 ): Promise<Recording[]> {
-  const numberIn = ({ path }: File): number => numberOf(basename(path));
+  const numberIn = ({ entry }: FoundFile): number => numberOf(basename(entry.path));
   const newestFirst = files.toSorted((a, b) => numberIn(b) - numberIn(a));
   // Several hosts' files may have been copied into one folder, and then the newest says nothing of the others.
   const isOneSet = new Set(newestFirst.map((file, index) => numberIn(file) + index)).size === 1;

@@ -31,7 +31,7 @@ export function parserFor(
   state?: ParserState,
 ): ByteSink {
   if (!("holds" in capture)) return new FileParser(capture.log, emit, state);
-  const { holds, recordedOn, isRepeat } = capture;
+  const { holds, recordedOn } = capture;
   if (holds === "lines")
     return eachValue((line: TrackedLine) => {
       const event = eventOf(recordedOn ? lineOnHost(line, recordedOn) : line, capture.log.stream);
@@ -39,6 +39,6 @@ export function parserFor(
     });
   return eachValue((stored: PlayedEvent) => {
     const event = recordedOn ? eventOnHost(stored, recordedOn) : stored;
-    if (event.type !== "probe" || ((untilMs === null || event.atMs <= untilMs) && !isRepeat?.(event))) emit(event);
+    if (event.type !== "probe" || untilMs === null || event.atMs <= untilMs) emit(event);
   });
 }

@@ -85,3 +85,10 @@ export async function readRecording(
   if (damaged > 0) builder.note(`${plural(damaged, "entry", "entries")} of ${name} could not be read.`, damaged);
   return builder.finish();
 }
+
+/** Stands for a recording that was refused, and holds only the reason. */
+export function unreadRecording(name: string, { message }: InputError): Recording {
+  const builder = new RecordingBuilder(name);
+  builder.note(`Not read: ${message}.`, 1);
+  return builder.finish();
+}

@@ -1,7 +1,6 @@
 import { deflateRawSync, inflateRawSync } from "node:zlib";
 import type { Capture } from "../../sources/capture.ts";
 import type { LogFile } from "../../sources/source.ts";
-import type { PlayedEvent } from "./played.ts";
 
 /** A part of a recording, with one JSON value a line. Each chunk holds whole lines. */
 export interface RecordedCapture extends Capture {
@@ -9,8 +8,6 @@ export interface RecordedCapture extends Capture {
   readonly holds: "lines" | "events";
   /** The name of the host that it was recorded on, where recordings from several are read together. */
   readonly recordedOn?: string | null;
-  /** Whether another recording has this event too. */
-  readonly isRepeat?: (event: PlayedEvent) => boolean;
 }
 
 const BLOCK_BYTES = 128 * 1024;
@@ -55,4 +52,9 @@ export class Track {
     const packed = Buffer.from(deflateRawSync(bytes, { level: 1 }));
     if (bytes.length > 0) this.blocks.push({ end: (this.blocks.at(-1)?.end ?? 0) + bytes.length, packed });
   }
+}
+
+export function eventTrack(name: string): Track {
+  const stream = { key: `events of ${name}`, label: name, origin: null, host: null };
+  return new Track({ name, stream, named: true }, "events");
 }

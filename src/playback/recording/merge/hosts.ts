@@ -5,7 +5,9 @@
 
 import { dirname } from "node:path";
 import { countBy } from "es-toolkit";
+import { groupByTime, type Interval } from "../../../cluster/spans.ts";
 import { parseMetrics } from "../../../probes/metrics/prometheus-text.ts";
+import { NO_TIME } from "../../../text/format.ts";
 import type { Recording } from "../builder.ts";
 
 /** The recordings that were made on one host, oldest first. */
@@ -14,19 +16,26 @@ export interface RecordingHost {
   readonly recordings: readonly Recording[];
 }
 
+/** Null where all the recordings are from one host, which then needs no name. */
+export type HostNames = (recording: Recording) => string | null;
+
 const LOOPBACK_URL = /^https?:\/\/(?:127\.|localhost|\[::1\])/;
 
 function nodesIn({ logs }: Recording): string[] {
   return [...new Set(logs.flatMap(({ log: { stream } }) => (stream.host === null ? (stream.origin ?? []) : [])))];
 }
 
-/** What only a recording from the same host would have too. */
-function marksOf(recording: Recording, joints: ReadonlySet<number | null>): string[] {
-  const members = recording.series.flatMap(({ probe, stream, lastText }) => {
+function membersIn({ series }: Recording): string[] {
+  return series.flatMap(({ probe, stream, lastText }) => {
     const isOwn = probe === "metrics" && stream.host === null && LOOPBACK_URL.test(stream.key);
     const id = isOwn && parseMetrics(lastText)?.id;
     return id ? `member ${id} at ${stream.key}` : [];
   });
+}
+
+/** What only a recording from the same host would have too. */
+function marksOf(recording: Recording, joints: ReadonlySet<number | null>): string[] {
+  const members = membersIn(recording);
   const ends = [recording.continuesMs, recording.endMs].filter((atMs) => atMs !== null && joints.has(atMs));
   return [...members, ...nodesIn(recording).map((node) => `node ${node}`), ...ends.map((atMs) => `joint ${atMs}`)];
 }
@@ -35,13 +44,32 @@ function hasOwnHost({ logs, series }: Recording): boolean {
   return logs.some(({ log }) => log.stream.host === null) || series.some(({ stream }) => stream.host === null);
 }
 
-/** The first of these that no other host has: its node, the folder of its rolling files, or its first file. */
-function namesOf(first: Recording): string[] {
-  const nodes = nodesIn(first);
-  return [...(nodes.length === 1 ? nodes : []), ...(first.isRolling ? [dirname(first.name)] : []), first.name];
+function timeCoveredBy(recordings: readonly Recording[]): Interval {
+  const timesMs = recordings
+    .flatMap(({ startMs, endMs, logs }) => [startMs, endMs, ...logs.map(({ firstMs }) => firstMs)])
+    .filter((atMs) => atMs !== NO_TIME);
+  return { startMs: Math.min(...timesMs), endMs: Math.max(...timesMs) };
 }
 
-/** `sharedLogs` has, for each log that was read on a recording's own host, the recordings that hold a part of it. */
+/** Groups that follow one another, and name no different nodes or members, come from one host whose log has rotated. */
+function areOneHost(groups: readonly (readonly Recording[])[]): boolean {
+  const isNamedOnce = (namesIn: (recording: Recording) => string[]): boolean =>
+    groups.filter((group) => group.flatMap(namesIn).length > 0).length <= 1;
+  return (
+    isNamedOnce(nodesIn) && isNamedOnce(membersIn) && groupByTime(groups, timeCoveredBy, 0).length === groups.length
+  );
+}
+
+/** A host is named after its node or the folder of its rolling files, if no other host has that name too. */
+function namesOf(first: Recording): string[] {
+  const nodes = nodesIn(first);
+  return [...(nodes.length === 1 ? nodes : []), ...(first.isRolling ? [dirname(first.name)] : [])];
+}
+
+/**
+ * Empty if all the recordings are from one host. `sharedLogs` has, for each log that was read on a recording's own host,
+ * the recordings that hold a part of it.
+ */
 export function hostsOf(
   recordings: readonly Recording[],
   sharedLogs: readonly ReadonlySet<Recording>[],
@@ -59,13 +87,15 @@ export function hostsOf(
     };
     hosts = [...hosts.filter((host) => !same.includes(host)), joined];
   }
-  const found = hosts.map(({ members }) => {
-    const own = recordings.filter((recording) => members.has(recording));
-    return { own, names: own.slice(0, 1).flatMap(namesOf) };
-  });
+  const groups = hosts.map(({ members }) => recordings.filter((recording) => members.has(recording)));
+  if (areOneHost(groups)) return [];
   const uses = countBy(
-    found.flatMap(({ names }) => names),
+    groups.flatMap((group) => group.slice(0, 1).flatMap(namesOf)),
     String,
   );
-  return found.map(({ own, names }) => ({ name: names.find((name) => uses[name] === 1) ?? "", recordings: own }));
+  return groups.flatMap((group) =>
+    group
+      .slice(0, 1)
+      .map((first) => ({ name: namesOf(first).find((name) => uses[name] === 1) ?? first.name, recordings: group })),
+  );
 }

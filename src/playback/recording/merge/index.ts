@@ -1,20 +1,14 @@
-import { dirname } from "node:path";
 import { sortBy, sumBy } from "es-toolkit";
 import { type GapEvent, noCounts, type ParseEvent } from "../../../parse/events.ts";
-import { parseDataReading } from "../../../probes/data/reading.ts";
-import type { ReplyEvent } from "../../../probes/index.ts";
 import type { Capture } from "../../../sources/capture.ts";
 import type { Remark } from "../../../sources/locate/locate.ts";
 import { writeAll } from "../../../sources/pipe.ts";
-import { type Recording, RecordingBuilder, seriesKeyOf } from "../builder.ts";
-import type { PlayedEvent } from "../played.ts";
-import { type RecordedCapture, Track } from "../track.ts";
+import { type Recording, RecordingBuilder } from "../builder.ts";
+import { eventTrack, type RecordedCapture } from "../track.ts";
 import { type Chain, chainsOf, type Part } from "./chains.ts";
-import { hostsOf, type RecordingHost } from "./hosts.ts";
-import { logOnHost, probeOnHost } from "./on-host.ts";
-
-/** Null where all the recordings are from one host, which then needs no name. */
-type HostNames = (recording: Recording) => string | null;
+import { type HostNames, hostsOf, type RecordingHost } from "./hosts.ts";
+import { logOnHost } from "./on-host.ts";
+import { eventsOf } from "./replies.ts";
 
 function linesOf({ parts, stream, namedBy }: Chain, hostOf: HostNames): RecordedCapture[] {
   const host = hostOf(namedBy);
@@ -25,32 +19,6 @@ function linesOf({ parts, stream, namedBy }: Chain, hostOf: HostNames): Recorded
     sizeBytes: log.sizeBytes - fromByte,
     chunks: (offset, onRead) => log.chunks(fromByte + offset, onRead),
   }));
-}
-
-/** A walk through the database is made on request, so the other watch may not have made one. */
-function holdsWalk({ probe, reply }: ReplyEvent<string>): boolean {
-  const reading = probe === "data" && "text" in reply ? parseDataReading(reply.text) : "";
-  return typeof reading !== "string" && !!reading.contents;
-}
-
-/** Two watches that ran at once measured the same things, and the one that began first is believed while it ran. */
-function eventsOf(recordings: readonly Recording[], hostOf: HostNames): RecordedCapture[] {
-  /** By series and then by watch, the time of its last reply. A folder's rolling files are one watch. */
-  const measured = new Map<string, Map<string, number>>();
-  return recordings.map((recording) => {
-    const host = hostOf(recording);
-    const watch = recording.isRolling ? dirname(recording.name) : recording.name;
-    const repeatsUntilMs = new Map<string, number>();
-    for (const series of recording.series) {
-      const key = seriesKeyOf({ ...series, stream: probeOnHost(series, host) });
-      const watches = measured.get(key) ?? new Map<string, number>();
-      repeatsUntilMs.set(key, Math.max(...Array.from(watches, ([other, lastMs]) => (other === watch ? -1 : lastMs))));
-      measured.set(key, watches.set(watch, series.lastMs));
-    }
-    const isRepeat = (event: PlayedEvent): boolean =>
-      "reply" in event && event.atMs <= (repeatsUntilMs.get(seriesKeyOf(event)) ?? -1) && !holdsWalk(event);
-    return { ...recording.events, recordedOn: host, isRepeat };
-  });
 }
 
 /** The lines that a folder's oldest file carries over are no whole log, and the other hosts' may reach further back. */
@@ -71,9 +39,7 @@ function countEtcdLines(parts: readonly Pick<Part, "log" | "count">[]): number {
 }
 
 function captureOf(events: readonly ParseEvent[]): Capture {
-  const name = "the recordings together";
-  const stream = { key: name, label: name, origin: null, host: null };
-  const track = new Track({ name, stream, named: true }, "events");
+  const track = eventTrack("the recordings together");
   for (const event of events) track.add(event);
   return track.capture();
 }
@@ -98,8 +64,7 @@ export async function mergeRecordings(
   const ownLogs = chains.map(
     ({ holders }) => new Set([...holders.keys()].filter((one) => holders.get(one)?.host === null)),
   );
-  const found = hostsOf(sortBy([...recordings], ["startMs"]), ownLogs);
-  const hosts = found.length > 1 ? found : [];
+  const hosts = hostsOf(sortBy([...recordings], ["startMs"]), ownLogs);
   const hostOf: HostNames = (recording) => hosts.find((host) => host.recordings.includes(recording))?.name ?? null;
 
   const stored = all.flatMap((recording) => recording.logs.map((log) => ({ log, count: log.count })));
@@ -108,7 +73,7 @@ export async function mergeRecordings(
   const counts = { ...noCounts(), lines: -repeated, etcdLines: -repeated, damagedLines };
   return [
     ...chains.flatMap((chain) => linesOf(chain, hostOf)),
-    ...eventsOf(all, hostOf),
+    ...(await eventsOf(all, hostOf)),
     captureOf([{ type: "input", counts, notes: remarks.map(({ text }) => text) }, ...rolledAway(hosts)]),
   ];
 }

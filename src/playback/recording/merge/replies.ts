@@ -1,0 +1,93 @@
+/** Two watches that ran at once measured the same things, and each measurement must count once. */
+
+import { dirname } from "node:path";
+import { groupBy, minBy, uniq } from "es-toolkit";
+import { countUpTo, groupByTime, type Interval } from "../../../cluster/spans.ts";
+import { parseDataReading } from "../../../probes/data/reading.ts";
+import type { ReplyEvent } from "../../../probes/index.ts";
+import { type Recording, seriesKeyOf } from "../builder.ts";
+import { type PlayedEvent, timeOf } from "../played.ts";
+import { eventTrack, type RecordedCapture } from "../track.ts";
+import type { HostNames } from "./hosts.ts";
+import { eventOnHost, probeOnHost } from "./on-host.ts";
+
+/** When one recording was answered about one thing. A watch that began earlier has a lower `rank`. */
+interface Answers {
+  readonly rank: number;
+  readonly answered: readonly Interval[];
+}
+
+/** A folder's rolling files are one watch. */
+function watchOf({ isRolling, name }: Recording): string {
+  return isRolling ? `folder ${dirname(name)}` : `file ${name}`;
+}
+
+function covers(answered: readonly Interval[], atMs: number): boolean {
+  const last = answered[countUpTo(answered, atMs, ({ startMs }) => startMs) - 1];
+  return !!last && atMs <= last.endMs;
+}
+
+/** A walk through the database is made on request, so the other watch may not have made one. */
+function holdsWalk({ probe, reply }: ReplyEvent<string>): boolean {
+  const reading = probe === "data" && "text" in reply ? parseDataReading(reply.text) : "";
+  return typeof reading !== "string" && !!reading.contents;
+}
+
+/** Where both are answered, the watch that began first is believed. One that alone gets no answer has a fault of its own. */
+function isRepeat(event: ReplyEvent<string>, rank: number, all: readonly Answers[]): boolean {
+  const outranks = (other: Answers): boolean => ("text" in event.reply ? other.rank < rank : other.rank !== rank);
+  return all.some((other) => outranks(other) && covers(other.answered, event.atMs)) && !holdsWalk(event);
+}
+
+/** Each watch has a steady clock of its own, so all of those are made to count from `originMs`. */
+async function* eventsIn(
+  recordings: readonly Recording[],
+  hostOf: HostNames,
+  originMs: number,
+): AsyncGenerator<PlayedEvent, undefined> {
+  for (const recording of recordings) {
+    const host = hostOf(recording);
+    let offsetMs: number | undefined;
+    for await (const chunk of recording.events.chunks(0))
+      for (const line of chunk.toString().split("\n").slice(0, -1)) {
+        const stored: PlayedEvent = JSON.parse(line);
+        const event = host ? eventOnHost(stored, host) : stored;
+        if ("reply" in event) {
+          offsetMs ??= Math.round(event.atMs - originMs - event.steadyMs);
+          yield { ...event, steadyMs: event.steadyMs + offsetMs };
+        } else yield event;
+      }
+  }
+}
+
+/** All but the lines of these recordings, which are oldest first. One watch may fill a pause in another. */
+export async function eventsOf(recordings: readonly Recording[], hostOf: HostNames): Promise<RecordedCapture[]> {
+  const watches = Object.values(groupBy(recordings, watchOf));
+  const series = watches.flatMap((watch, rank) =>
+    watch.flatMap((recording) =>
+      recording.series.map((one) => {
+        const key = seriesKeyOf({ ...one, stream: probeOnHost(one, hostOf(recording)) });
+        return { key, rank, answered: one.answered, recording };
+      }),
+    ),
+  );
+  const answers = groupBy(series, ({ key }) => key);
+  const atOnce = Object.values(answers).flatMap((all) => groupByTime(all, ({ recording }) => recording, 0));
+  if (atOnce.every(({ items }) => uniq(items.map(({ rank }) => rank)).length === 1))
+    return recordings.map((recording) => ({ ...recording.events, recordedOn: hostOf(recording) }));
+
+  const track = eventTrack("the watches together");
+  const readers = await Promise.all(
+    watches.map(async (watch, rank) => {
+      const events = eventsIn(watch, hostOf, recordings.at(-1)?.startMs ?? 0);
+      return { rank, events, next: (await events.next()).value };
+    }),
+  );
+  for (;;) {
+    const first = minBy(readers, ({ next }) => (next ? timeOf(next) : Number.POSITIVE_INFINITY));
+    if (!first?.next) return [track.capture()];
+    const { next: event, rank } = first;
+    if (!("reply" in event && isRepeat(event, rank, answers[seriesKeyOf(event)] ?? []))) track.add(event);
+    first.next = (await first.events.next()).value;
+  }
+}
