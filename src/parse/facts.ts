@@ -107,6 +107,8 @@ const factShapes = {
     fields: z.record(z.string(), z.string()),
     peer: z.nullable(memberId),
   },
+  /** Whichever of these signals stands is over. The line does not say that any did. */
+  "all-clear": { ids: z.array(signalName) },
 
   /** It drives nothing. `weight` is what its row says of it, where that differs from its level. */
   other: { weight: z.optional(z.enum(["routine", "warning", "failure"])) },

@@ -10,7 +10,8 @@ import { newOrderState, OrderGuard } from "./lines/newest-first.ts";
 import { afterOpening, newOpeningState } from "./lines/opening.ts";
 import { gatheredBytes, type LineHandler, newLineState, splitLines, takeUnfinished } from "./lines/split-lines.ts";
 import { readMessage } from "./messages/index.ts";
-import { newRecordReaderState, RecordReader } from "./record-reader.ts";
+import { RecordReader } from "./records/reader.ts";
+import { newRecordReaderState } from "./records/state.ts";
 import { newWrongYearState, WrongYearGuard } from "./time/wrong-year.ts";
 import { asWritten, findRecord } from "./wrappers/find-record.ts";
 

@@ -20,7 +20,7 @@ import type { SlowRequest } from "./requests/request.ts";
 import { currentPeriods, noteSampling, reduceRequestLine, reduceStallSign } from "./requests/slowness.ts";
 import { notePause, reduceSamples } from "./samples.ts";
 import { listenUrlsOn } from "./selectors/settings.ts";
-import { clearAlarmsAfterPut, reduceSignal } from "./signals.ts";
+import { clearAlarmsAfterPut, clearSignals, reduceSignal } from "./signals.ts";
 import { LATE_MS, type State, type Stream } from "./state.ts";
 import { addToTimeline, type Happening, type TimelineEvent } from "./timeline.ts";
 import { countWarning, warningLevel } from "./warnings.ts";
@@ -189,6 +189,8 @@ function reduceFact(
         }
       );
     }
+    case "all-clear":
+      return clearSignals(stream.signals, fact.ids, event, run.servingMs ?? run.first.atMs);
     case "other":
       return null;
   }

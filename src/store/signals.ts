@@ -131,6 +131,25 @@ export function reduceSignal(
   return !current || signal.isCleared ? signal : null;
 }
 
+/** Ends each of these signals that stands, if `isEnded` holds for it. */
+export function clearSignals(
+  signals: Signal[],
+  ids: readonly SignalName[],
+  { atMs, line }: Pick<LineEvent, "atMs" | "line">,
+  phaseMs: number,
+  isEnded: (signal: Signal) => boolean = () => true,
+): Happening | null {
+  let cleared: Happening | null = null;
+  for (const id of ids) {
+    const standing = signals.findLast((signal) => signal.id === id);
+    if (!standing || standing.isCleared || !isEnded(standing)) continue;
+    const fact = { kind: "signal", id, state: "cleared", detail: "", fields: {}, peer: null } as const;
+    reduceSignal(signals, { fact, atMs, line }, phaseMs);
+    if (ALARMS.includes(id)) cleared = { event: "alarm-cleared", id, detail: "" };
+  }
+  return cleared;
+}
+
 /** 3.6 does not log that an alarm was disarmed, but it lets no put through while one stands. */
 export function clearAlarmsAfterPut(
   signals: Signal[],
@@ -141,21 +160,7 @@ export function clearAlarmsAfterPut(
   // Stats name a transaction's operation only if it got a response, but they name a refused Put all the same.
   if (fact.operation !== "create" && fact.operation !== "update" && (fact.operation !== "put" || fact.via === "stats"))
     return null;
-  let cleared: Happening | null = null;
-  for (const id of ALARMS) {
-    const alarm = signals.findLast((signal) => signal.id === id);
-    if (!alarm || alarm.isCleared || alarm.wasRaised || atMs - fact.durationMs < alarm.lastMs + ALARM_DELAY_MS)
-      continue;
-    reduceSignal(
-      signals,
-      {
-        fact: { kind: "signal", id, state: "cleared", detail: "", fields: {}, peer: null },
-        atMs,
-        line,
-      },
-      phaseMs,
-    );
-    cleared = { event: "alarm-cleared", id, detail: "" };
-  }
-  return cleared;
+  const isBeforePut = ({ wasRaised, lastMs }: Signal): boolean =>
+    !wasRaised && atMs - fact.durationMs >= lastMs + ALARM_DELAY_MS;
+  return clearSignals(signals, ALARMS, { atMs, line }, phaseMs, isBeforePut);
 }

@@ -1,6 +1,7 @@
 /** Lines written after the kinds of paste that public bug reports have. */
 import { describe, expect, test } from "vitest";
-import { run } from "../helpers/cli.ts";
+import { reportOn, run } from "../helpers/cli.ts";
+import { folderWith } from "../helpers/files.ts";
 import { line, logOf, quiet, running, timeAt, warning } from "../helpers/lines.ts";
 import { record, reportOnRecording } from "../playback/recorded.ts";
 import { expectSoundSteps, reportOnLines } from "./diagnosing.ts";
@@ -36,13 +37,30 @@ describe("what k3s says of its etcd", () => {
     expect((await reportOnRecording(bytes)).incidents).toEqual(live.incidents);
   });
 
-  test("an alarm from before a start is not the new process's", async () => {
-    const start = [
-      line({ second: 25, msg: "starting an etcd server" }),
-      line({ second: 26, msg: "ready to serve client requests" }),
-    ];
-    expect((await reportOnText(ALARMS[0], start)).incidents).toEqual([]);
+  test("the disarming of all alarms ends the one that stood, and makes up no other", async () => {
+    const disarmed = k3s(21, "info", "Alarms disarmed on etcd server");
+    const corrupt = k3s(20, "warning", "Alarm on etcd member 161: CORRUPT");
+    expect((await reportOnText(running(), corrupt, disarmed, quiet(30))).incidents).toMatchObject([
+      { cause: "corruption", ongoing: false },
+    ]);
+    expect((await reportOnText(running(), disarmed, quiet(30))).incidents).toEqual([]);
   });
+
+  const started = (second) => [
+    line({ second, msg: "starting an etcd server" }),
+    line({ second: second + 1, msg: "ready to serve client requests" }),
+  ];
+
+  test.for([[[]], [[warning({ second: 25, msg: "Running http and grpc server on single port." })]]])(
+    "an alarm outlasts a restart until it is disarmed, whatever etcd's first line is: %#",
+    async ([first]) => {
+      const lines = [ALARMS[0], first, started(25)];
+      const alarmsIn = async (...more) =>
+        (await reportOnText(...lines, ...more)).incidents.filter(({ cause }) => cause === "no-space");
+      expect(await alarmsIn()).toMatchObject([{ ongoing: true }]);
+      expect(await alarmsIn(k3s(27, "info", "NOSPACE disarmed successfully"))).toMatchObject([{ ongoing: false }]);
+    },
+  );
 
   const unlisted = (second, name) =>
     k3s(
@@ -63,6 +81,16 @@ describe("what k3s says of its etcd", () => {
     expect(report.verdict).toMatchObject({ cause: "membership", summary: expect.stringContaining(summary) });
     expect(adviceOf(report)).toMatch(advice);
     expect(report.incidents[0].steps.map(({ risk }) => risk)).not.toContain("destructive");
+  });
+
+  test.for([
+    ["k3s says so", [k3s(25, "info", "etcd data store connection OK")]],
+    ["a newer k3s says so", [k3s(25, "info", "Connection to etcd is ready")]],
+    ["a new process has served without it", [started(25), quiet(45)]],
+  ])("that is over once %s", async ([, lines]) => {
+    const refusals = [10, 15, 20].map((second) => unlisted(second, "cp1-aa"));
+    const { incidents } = await reportOnText(running(), refusals, ...lines);
+    expect(incidents.find(({ cause }) => cause === "membership")).toMatchObject({ ongoing: false });
   });
 
   test("one such line in a reset that went on is no incident", async () => {
@@ -111,6 +139,17 @@ describe("a start that has given up", () => {
       status: { state: expect.stringMatching(/down|degraded/) },
       incidents: [{ cause: "start-failure", reason, ongoing: true }],
     });
+  });
+
+  test("has not failed if it goes on without the name that did not resolve", () => {
+    const { status, incidents } = reportOnLines(
+      line({ msg: "starting an etcd server" }),
+      warning({ second: 30, msg: "failed to resolve URL Host; returning", error: "lookup e-0.e: no such host" }),
+      line({ second: 31, msg: "ready to serve client requests" }),
+      quiet(40),
+    );
+    expect(status.state).not.toMatch(/down|degraded/);
+    expect(incidents.map(({ cause }) => cause)).not.toContain("start-failure");
   });
 
   test("is one failure with its fatal line, whose words count", () => {
@@ -163,6 +202,21 @@ describe("the size that etcd logs is held against its quota", () => {
   test("but not once it has shrunk, or where the quota is not known", () => {
     expect(reportOnLines(start, compacted(300, 9e8), compacted(600, 2e8)).incidents).toEqual([]);
     expect(reportOnLines(running(), compacted(300, 3e9)).incidents).toEqual([]);
+  });
+
+  test.for([
+    ["with the quota off", -1],
+    ["on a file that may have been defragmented", 1e9],
+  ])("nor after a restart %s", ([, quota]) => {
+    const { incidents } = reportOnLines(
+      start,
+      compacted(300, 9e8),
+      line({ second: 310, msg: "received signal; shutting down", signal: "terminated" }),
+      line({ second: 320, msg: "starting an etcd server", "quota-backend-bytes": quota }),
+      line({ second: 321, msg: "ready to serve client requests" }),
+      quota < 0 ? compacted(600, 9e8) : quiet(600),
+    );
+    expect(incidents.map(({ reason }) => reason)).not.toContain("near-quota");
   });
 });
 
@@ -235,18 +289,50 @@ test("a check of hashes that ends a start raises no alarm, though the start is n
   expect(incidents.map(({ summary }) => summary).join()).not.toContain("alarm");
 });
 
-test("a removed member that its peers know under a new ID is not added a second time", () => {
-  const { incidents } = reportOnLines(
-    line({ msg: "starting an etcd server", name: "cp3" }),
+describe("a removed member that fails to start", () => {
+  const start = (second) => line({ second, msg: "starting an etcd server", name: "cp3" });
+  const askedFor = (second, id) =>
     warning({
-      second: 1,
+      second,
       msg: "ignored streaming request; ID mismatch",
       "local-member-id": "a1",
-      "remote-peer-id-header": "d4",
-    }),
-    warning({ second: 2, msg: "server error", error: "the member has been permanently removed from the cluster" }),
-  );
-  const { steps } = incidents.find(({ reason }) => reason === "member-removed");
-  expectSoundSteps(steps);
-  expect(steps.map(({ command }) => command).join("\n")).toMatch(/member remove d4[\s\S]*member add/);
+      "remote-peer-id-header": id,
+    });
+  const removed = (second) =>
+    warning({ second, msg: "server error", error: "the member has been permanently removed from the cluster" });
+  const added = (second, id, url) =>
+    line({ second, msg: "added member", "added-peer-id": id, "added-peer-peer-urls": [url] });
+  function commandsOf({ incidents }) {
+    const { steps } = incidents.find(({ reason, ongoing }) => ongoing && reason === "member-removed");
+    expectSoundSteps(steps);
+    return steps.map(({ command }) => command).join("\n");
+  }
+
+  test("is not added a second time if its peers know it under a new ID", () => {
+    expect(commandsOf(reportOnLines(start(0), askedFor(1, "d4"), removed(2)))).toMatch(
+      /member remove d4[\s\S]*member add/,
+    );
+  });
+
+  test.for([
+    ["has an address of its own", [start(0), added(0.5, "d4", "https://192.0.2.4:2380"), askedFor(1, "d4")]],
+    ["was asked for only in an earlier run", [start(0), askedFor(1, "d4"), start(50)]],
+  ])("does not have a member removed that %s", ([, lines]) => {
+    expect(commandsOf(reportOnLines(lines, removed(52)))).not.toContain("member remove");
+  });
+
+  test("is left alone if it runs under its new ID, and the log is an old one", () => {
+    const url = "https://192.0.2.3:2380";
+    const old = line({ msg: "starting an etcd server", name: "cp3", "initial-advertise-peer-urls": [url] });
+    const peer = [
+      line({ msg: "published local member to cluster through raft", "local-member-id": "b2" }),
+      line({ second: 1, msg: "b2 switched to configuration voters=(178 195 212)" }),
+      added(1, "d4", url),
+      line({ second: 30, msg: "peer became active", "peer-id": "d4" }),
+    ];
+    const folder = folderWith({ "cp3.log": logOf([old, askedFor(1, "d4"), removed(2)]), "cp2.log": logOf(peer) });
+    const commands = commandsOf(reportOn([folder]));
+    expect(commands).toContain("member list");
+    expect(commands).not.toMatch(/member remove|member add|mv /);
+  });
 });

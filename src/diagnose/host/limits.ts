@@ -65,9 +65,13 @@ const MIN_FREE_BYTES = 256_000_000;
 /** A large disk that is 95% full may have room for years. */
 const AMPLE_FREE_BYTES = 5_000_000_000;
 
-/** etcd logs the size at each start, compaction and defragmentation. One at the quota is only near it, as no alarm is known. */
-function loggedLevels({ streams, quotaBytes }: Member): Level[] {
-  const database = streams.findLast((stream) => stream.database)?.database;
+/**
+ * etcd logs the size at a start, a compaction and a defragmentation. One at the quota is only near it, as no alarm is
+ * known. An earlier process's size says nothing, because the file may have been defragmented between the two.
+ */
+function loggedLevels({ streams, runs, quotaBytes }: Member): Level[] {
+  const sinceMs = runs.at(-1)?.first.atMs ?? 0;
+  const database = streams.findLast(({ database }) => database && database.atMs >= sinceMs)?.database;
   if (!database || !quotaBytes) return [];
   const { atMs, sizeBytes, line } = database;
   return [{ atMs, used: Math.min(sizeBytes, quotaBytes - 1), limit: quotaBytes, line }];

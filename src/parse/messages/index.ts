@@ -179,8 +179,8 @@ const MIN_TELLING_LENGTH = 30;
 
 /** A pager cuts each line at the screen's edge. What is left of a message tells it, if no other begins alike. */
 function findCutRow({ message, text, intact }: LogRecord): readonly [MessageRow, Groups] | undefined {
-  if (intact || message.length < MIN_TELLING_LENGTH) return undefined;
-  const start = message.replace(/(?:>|…|\.\.\.)$/, "");
+  const start = intact ? "" : message.replace(/(?:>|…|\.\.\.)$/, "");
+  if (start.length < MIN_TELLING_LENGTH) return undefined;
   const [whole, ...others] = [...BY_MESSAGE.keys()].filter((known) => known.startsWith(start));
   return whole && others.length === 0 ? findRow(whole, text) : undefined;
 }

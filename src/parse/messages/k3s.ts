@@ -18,12 +18,22 @@ export const k3sRows: readonly MessageRow[] = [
   alarmRow("NOSPACE", "no-space"),
   alarmRow("CORRUPT", "corruption"),
   {
-    signal: "no-space",
-    state: "cleared",
+    meaning: "k3s has disarmed every alarm, as its older releases do at each start.",
+    patterns: [/^Alarms disarmed on etcd server/],
+    examples: ["Alarms disarmed on etcd server"],
+    fact: () => ({ kind: "all-clear", ids: ["no-space", "corruption"] }),
+  },
+  {
     meaning: "k3s has disarmed the NOSPACE alarm, as it does at each start.",
-    patterns: [/^Alarms disarmed on etcd server/, /^NOSPACE disarmed/],
-    examples: ["Alarms disarmed on etcd server", "NOSPACE disarmed successfully"],
-    detail: "",
+    patterns: [/^NOSPACE disarmed/],
+    examples: ["NOSPACE disarmed successfully"],
+    fact: () => ({ kind: "all-clear", ids: ["no-space"] }),
+  },
+  {
+    meaning: "k3s has found this server in the list of members, and goes on with its start.",
+    patterns: [/^etcd data store connection OK/, /^Connection to etcd is ready/],
+    examples: ["etcd data store connection OK", "Connection to etcd is ready"],
+    fact: () => ({ kind: "all-clear", ids: ["unlisted-address"] }),
   },
   {
     signal: "unlisted-address",
@@ -39,8 +49,8 @@ export const k3sRows: readonly MessageRow[] = [
   },
 ];
 
-export function isK3sMessage({ message }: LogRecord): boolean {
-  return k3sRows.some(
+export function k3sRowOf({ message }: LogRecord): MessageRow | undefined {
+  return k3sRows.find(
     ({ patterns = [], when }) => when?.test(message) !== false && patterns.some((one) => one.test(message)),
   );
 }

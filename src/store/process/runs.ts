@@ -1,6 +1,6 @@
 import { uniq } from "es-toolkit";
 import type { LineEvent, LineRef } from "../../parse/events.ts";
-import type { FactOf, Settings } from "../../parse/facts.ts";
+import type { Fact, FactOf, Settings } from "../../parse/facts.ts";
 import { quoted, quotedEnds } from "../../parse/messages/row.ts";
 import { systemErrorIn } from "../../parse/messages/system-errors.ts";
 import { NO_TIME, SECOND_MS } from "../../text/format.ts";
@@ -150,11 +150,14 @@ function isNewProcess(current: Run | undefined, { fact }: LineEvent): boolean {
   );
 }
 
-/** A log of warnings has no starts, but no process logs a fatal line this long after its first. */
+/** A log that has only warnings shows no starts. A process exits at its fatal line, so a later one is the next process's. */
 function isAnotherDeath({ end }: Run, { fact, level, atMs }: LineEvent): boolean {
   const hasEnded = !!end && isFailure(end) && !end.awaitsFatalLine;
   return hasEnded && fact.kind === "fatal" && level === "fatal" && atMs - end.atMs > PREAMBLE_MS;
 }
+
+/** A process that has given up may still log these. Any other fact comes from one that went on. */
+const FACTS_OF_AN_END: readonly Fact["kind"][] = ["other", "signal", "blocked", "stop", "fatal", "exit"];
 
 /** The run that a line belongs to, and whether the line starts it. */
 export function placeInRun(runs: Runs, event: LineEvent): { readonly run: Run; readonly isStart: boolean } {
@@ -162,6 +165,8 @@ export function placeInRun(runs: Runs, event: LineEvent): { readonly run: Run; r
   const { fact, atMs, line } = event;
   const isStart = (fact.kind === "start" || fact.kind === "fatal") && isNewProcess(current, event);
   const run = isStart || !current || isAnotherDeath(current, event) ? beginRun(runs, event, isStart) : current;
+  // A member that joins tries each name in its list, and one that does not resolve need not end the start.
+  if (run.end?.awaitsFatalLine && !FACTS_OF_AN_END.includes(fact.kind)) run.end = null;
   if (fact.kind !== "other") {
     run.surelyLastMs = atMs;
     run.surelyLastLine = line;

@@ -192,6 +192,8 @@ function memberOf(streams: readonly Stream[], probed: Probed, key: number): Memb
   const name = latest(runs, (run) => run.name) ?? (data && storedNameOf(data));
 
   const scrape = metrics?.latest;
+  const quotaBytes =
+    scrape?.sample.quotaBytes ?? latest(streams, (stream) => stream.quotaBytes) ?? host?.latest?.sample.quotaBytes;
   const [first] = streams;
   return {
     key: String(key),
@@ -210,11 +212,8 @@ function memberOf(streams: readonly Stream[], probed: Probed, key: number): Memb
     data,
     thresholdMs: latest(streams, (stream) => stream.slowness.thresholdMs) ?? DEFAULT_THRESHOLD_MS,
     database: databaseOf(streams, probed),
-    quotaBytes:
-      scrape?.sample.quotaBytes ??
-      latest(streams, (stream) => stream.quotaBytes) ??
-      host?.latest?.sample.quotaBytes ??
-      null,
+    // A quota below zero turns it off.
+    quotaBytes: quotaBytes && quotaBytes > 0 ? quotaBytes : null,
   };
 }
 

@@ -92,17 +92,26 @@ function refusedChange({ member, signal, count }: Occurrence): Account {
 }
 
 /** k3s asks every 5 s, and a reset of the cluster mends the address within a few tries. */
-function unlistedAddress({ member, signal, count, ongoing }: Occurrence): Account | null {
+function unlistedAddress({ member, signal, logged, count, ongoing: isRecent }: Occurrence): Account | null {
+  const { isCleared, lastMs } = logged.at(-1)?.signal ?? signal;
+  const hasStartedSince = member.runs.some(
+    (run) => run.first.atMs > lastMs && run.lastMs - (run.servingMs ?? run.lastMs) >= SETTLING_MS,
+  );
+  const ongoing = isRecent && !isCleared && !hasStartedSince;
   if (count < MIN_REFUSALS && !ongoing) return null;
   const { name = "", listed = "" } = signal.fields;
   const entries = listed.split(" ");
   const listedUrl = entries.find((entry) => entry.startsWith(`${name}=`))?.slice(name.length + 1) ?? null;
+  const entry = listedUrl ? `${name} at ${listedUrl}` : `no member called ${name}`;
   const subject = subjectOf(member);
   return {
     subject,
     reason: "id-mismatch",
     severity: "critical",
-    summary: `The cluster lists ${listedUrl ? `${name} at ${listedUrl}` : `no member called ${name}`}, while that server is now ${signal.detail}, so k3s does not finish its start there.`,
+    ongoing,
+    summary: ongoing
+      ? `The cluster lists ${entry}, while that server is now ${signal.detail}, so k3s does not finish its start there.`
+      : `The cluster listed ${entry}, while that server was ${signal.detail}, which held up k3s's start there.`,
     remedy: { for: "unlisted-address", subject, listedUrl },
   };
 }

@@ -7,7 +7,7 @@ export const startingCatalogue: readonly MessageRow[] = [
   ...rows(
     { fact: startGivenUp },
     {
-      "The name in a peer URL did not resolve within 30 s, and etcd exits.": [
+      "The name in a peer URL did not resolve within 30 s. etcd exits, unless it can join without that name.": [
         "failed to resolve URL Host; returning",
         "could not resolve host *",
       ],
