@@ -2,7 +2,7 @@
 
 import { historyOfMember } from "../../cluster/history.ts";
 import { SAME_MOMENT_MS } from "../../cluster/margins.ts";
-import { subjectById } from "../../diagnose/cluster.ts";
+import { type Cluster, subjectById } from "../../diagnose/cluster.ts";
 import { everyOther, peerUrlOf } from "../../diagnose/members/addresses.ts";
 import type { Subject } from "../../diagnose/types.ts";
 import { wasServing } from "../../store/process/runs.ts";
@@ -16,18 +16,26 @@ import type { Failure } from "./failure.ts";
 function expectedInItsPlace({ cluster, subject: { member } }: Failure): Subject | null {
   const sinceMs = member?.runs.at(-1)?.first.atMs ?? 0;
   const signals = member?.streams.flatMap((stream) => stream.signals) ?? [];
-  const id = signals.findLast(({ id, lastMs }) => id === "id-mismatch" && lastMs >= sinceMs)?.fields.expected ?? "";
+  const mismatch = signals.findLast((signal) => signal.id === "id-mismatch" && signal.lastMs >= sinceMs);
+  const id = mismatch?.fields.expected ?? "";
   return /^[0-9a-f]{1,16}$/.test(id) ? subjectById(cluster, id) : null;
+}
+
+function wereVotersTogether({ members }: Cluster, one: Subject, other: Subject): boolean {
+  return members
+    .flatMap(({ streams }) => streams.flatMap(({ raft }) => raft.configurations))
+    .some(({ voters }) => [one, other].every(({ id }) => voters.includes(id ?? "")));
 }
 
 /** The entry that the cluster has had at this member's address since it was added again. */
 function successorOf(failure: Failure): Subject | null {
   const { cluster, subject } = failure;
   const peerUrl = peerUrlOf(cluster, subject);
-  const listed = everyOther(cluster, subject).find((other) => peerUrl && peerUrlOf(cluster, other) === peerUrl);
+  const listed = everyOther(cluster, subject).filter((other) => peerUrl && peerUrlOf(cluster, other) === peerUrl);
   const expected = expectedInItsPlace(failure);
   // A member that has an address of its own was only dialled wrongly.
-  return listed ?? (expected && !expected.member && peerUrlOf(cluster, expected) === null ? expected : null);
+  const unlisted = expected && !expected.member && peerUrlOf(cluster, expected) === null ? [expected] : [];
+  return [...listed, ...unlisted].find((other) => !wereVotersTogether(cluster, subject, other)) ?? null;
 }
 
 /** The peers may take the removed member's own answers for its successor's, so only a later sign of life counts. */

@@ -22,9 +22,13 @@ export function hostAndPort(url: string): readonly [string, string] {
   return [host, port];
 }
 
+/** A member that has data needs no --initial-advertise-peer-urls, and then logs this, wherever it is. */
+const DEFAULT_PEER_URL = "http://localhost:2380";
+
 export function peerUrlOf({ members }: Pick<Cluster, "members">, { id, member }: Subject): string | null {
   const heard = members.flatMap(({ streams }) => streams.flatMap(({ peers }) => peers.urls.get(id ?? "") ?? []));
-  return firstUrl(settingsOf(member)["initial-advertise-peer-urls"]) ?? firstUrl(heard.at(-1));
+  const own = firstUrl(settingsOf(member)["initial-advertise-peer-urls"]);
+  return (own === DEFAULT_PEER_URL ? null : own) ?? firstUrl(heard.at(-1));
 }
 
 /** No member logs another's client URL. Where that log was not read, it is taken to use the same port on its own host. */
