@@ -64,7 +64,7 @@ export async function contentsOf(files: FileSystem, locator: Locator): Promise<C
 
 /**
  * `since` spares a rolling recording's older files from being read. A recording that was not named and cannot be read
- * is left out with a note, unless there is nothing else.
+ * is left out with a note, unless nothing else would tell how things stand at the end.
  */
 export async function readRecordings(
   files: FileSystem,
@@ -74,7 +74,7 @@ export async function readRecordings(
   if (found.length === 0) return [];
   const { isRollingFile, readRollingFiles } = await import("../playback/recording/folder.ts");
   const { readRecording, unreadRecording } = await import("../playback/recording/read.ts");
-  const refusals: InputError[] = [];
+  const refusals = new Map<Recording, InputError>();
   async function read({ entry, log }: FoundFile, isRolling: boolean): Promise<Recording | null> {
     const name = displayPath(files, entry.path);
     try {
@@ -82,17 +82,22 @@ export async function readRecordings(
     } catch (error) {
       if (isRolling && error instanceof FileGoneError) return null;
       if (log.named || !(error instanceof InputError) || error instanceof DisconnectedError) throw error;
-      refusals.push(error);
-      return unreadRecording(name, error);
+      const unread = unreadRecording(name, error);
+      refusals.set(unread, error);
+      return unread;
     }
   }
   const [rolling, single] = partition(found, ({ entry, log }) => !log.named && isRollingFile(basename(entry.path)));
-  const recordings: Recording[] = [];
-  for (const file of single) recordings.push(...compact([await read(file, false)]));
-  for (const folder of Object.values(groupBy(rolling, ({ entry }) => dirname(entry.path)))) {
-    const sinceOf = (endMs: number): number => since?.at(endMs) ?? 0;
-    recordings.push(...(await readRollingFiles(folder, (file) => read(file, true), sinceOf)));
-  }
-  if (!hasLogs && refusals[0] && refusals.length === recordings.length) throw refusals[0];
+  const alone: Recording[] = [];
+  for (const file of single) alone.push(...compact([await read(file, false)]));
+  const sets: Recording[][] = [];
+  const sinceOf = (endMs: number): number => since?.at(endMs) ?? 0;
+  for (const folder of Object.values(groupBy(rolling, ({ entry }) => dirname(entry.path))))
+    sets.push(await readRollingFiles(folder, (file) => read(file, true), sinceOf));
+  const recordings = [...alone, ...sets.flat()];
+  const isNoneRead = recordings.every((recording) => refusals.has(recording));
+  const needed = isNoneRead ? recordings : sets.flatMap((set) => set.slice(-1));
+  const [refusal] = needed.flatMap((recording) => refusals.get(recording) ?? []);
+  if (refusal && !hasLogs) throw refusal;
   return recordings;
 }

@@ -97,17 +97,44 @@ describe("recordings of one log that share no line", () => {
     await recorder.close(msAt(second));
     return path;
   }
-  const monday = () => recordingOf(100, [slowFsync({ second: 10, tookMs: 1100 })]);
+  const named = (second, id) =>
+    line({ second, msg: "published local member to cluster through raft", "local-member-id": id });
 
-  test("are one member's if one follows the other", async () => {
-    const tuesday = await recordingOf(90_000, [slowFsync({ second: 86_400, tookMs: 1200 })]);
-    expect(reportOn([await monday(), tuesday]).members).toMatchObject([{ slowFsyncs: { count: 2 } }]);
+  test("are one member's if both name it", async () => {
+    const days = [0, 86_400].map((day) =>
+      recordingOf(day + 100, [named(day, "a1"), slowFsync({ second: day + 10, tookMs: 1100 })]),
+    );
+    expect(reportOn(await Promise.all(days)).members).toMatchObject([{ slowFsyncs: { count: 2 } }]);
   });
 
-  test("are two members' if they cover the same time", async () => {
-    const other = await recordingOf(101, [slowFsync({ second: 20, tookMs: 1200 })]);
-    expect(reportOn([await monday(), other]).members).toHaveLength(2);
+  test("are kept apart otherwise, so that one host's start does not end another's crash", async () => {
+    const crash = line({
+      second: 10,
+      level: "fatal",
+      msg: "failed to save Raft hard state",
+      error: "input/output error",
+    });
+    const { members, incidents } = reportOn([
+      await recordingOf(20, [named(0, "a1"), crash]),
+      await recordingOf(200, [line({ second: 100, msg: "starting an etcd server" }), named(101, "b2")]),
+    ]);
+    expect(members).toHaveLength(2);
+    expect(incidents).toContainEqual(expect.objectContaining({ cause: "crash", ongoing: true }));
   });
+});
+
+test("a rolling folder whose newest file cannot be read is refused, as the older ones would tell a stale state", () => {
+  const newer = gzipSync(`${JSON.stringify({ ...entries[0], version: 99 })}\n`);
+  const named = (first, second) =>
+    folderWith({
+      "etcdscope-000001-20261231T100000Z.rec.gz": first,
+      "etcdscope-000002-20261231T110000Z.rec.gz": second,
+    });
+  expect(run(["report", named(packed(entries), newer)])).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(/version 99/),
+  });
+  expect(reportOn([named(newer, packed(entries))]).members).toHaveLength(3);
 });
 
 test.for([

@@ -1,13 +1,12 @@
 /**
  * A recording does not name the host that it was made on, and every host has the same unit name and loopback port. Where
- * recordings come from several hosts, each host is given a name, as if it had been read over ssh.
+ * recordings come from several hosts, each host is given a name, as if it had been read over ssh. Without proof
+ * they are kept apart, as one host's lines could hide another's crash. Logs that name the same member are joined later.
  */
 
 import { dirname } from "node:path";
 import { countBy } from "es-toolkit";
-import { groupByTime, type Interval } from "../../../cluster/spans.ts";
 import { parseMetrics } from "../../../probes/metrics/prometheus-text.ts";
-import { NO_TIME } from "../../../text/format.ts";
 import type { Recording } from "../builder.ts";
 
 /** The recordings that were made on one host, oldest first. */
@@ -44,22 +43,6 @@ function hasOwnHost({ logs, series }: Recording): boolean {
   return logs.some(({ log }) => log.stream.host === null) || series.some(({ stream }) => stream.host === null);
 }
 
-function timeCoveredBy(recordings: readonly Recording[]): Interval {
-  const timesMs = recordings
-    .flatMap(({ startMs, endMs, logs }) => [startMs, endMs, ...logs.map(({ firstMs }) => firstMs)])
-    .filter((atMs) => atMs !== NO_TIME);
-  return { startMs: Math.min(...timesMs), endMs: Math.max(...timesMs) };
-}
-
-/** Groups that follow one another, and name no different nodes or members, come from one host whose log has rotated. */
-function areOneHost(groups: readonly (readonly Recording[])[]): boolean {
-  const isNamedOnce = (namesIn: (recording: Recording) => string[]): boolean =>
-    groups.filter((group) => group.flatMap(namesIn).length > 0).length <= 1;
-  return (
-    isNamedOnce(nodesIn) && isNamedOnce(membersIn) && groupByTime(groups, timeCoveredBy, 0).length === groups.length
-  );
-}
-
 /** A host is named after its node or the folder of its rolling files, if no other host has that name too. */
 function namesOf(first: Recording): string[] {
   const nodes = nodesIn(first);
@@ -87,15 +70,17 @@ export function hostsOf(
     };
     hosts = [...hosts.filter((host) => !same.includes(host)), joined];
   }
-  const groups = hosts.map(({ members }) => recordings.filter((recording) => members.has(recording)));
-  if (areOneHost(groups)) return [];
+  const groups = hosts.flatMap(({ members }) => {
+    const own = recordings.filter((recording) => members.has(recording));
+    return own[0] ? { own, names: namesOf(own[0]), file: own[0].name } : [];
+  });
+  if (groups.length < 2) return [];
   const uses = countBy(
-    groups.flatMap((group) => group.slice(0, 1).flatMap(namesOf)),
+    groups.flatMap(({ names }) => names),
     String,
   );
-  return groups.flatMap((group) =>
-    group
-      .slice(0, 1)
-      .map((first) => ({ name: namesOf(first).find((name) => uses[name] === 1) ?? first.name, recordings: group })),
-  );
+  return groups.map(({ own, names, file }) => ({
+    name: names.find((name) => uses[name] === 1) ?? file,
+    recordings: own,
+  }));
 }

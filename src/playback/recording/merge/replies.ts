@@ -17,9 +17,9 @@ interface Answers {
   readonly answered: readonly Interval[];
 }
 
-/** A folder's rolling files are one watch. */
-function watchOf({ isRolling, name }: Recording): string {
-  return isRolling ? `folder ${dirname(name)}` : `file ${name}`;
+/** A folder's rolling files from one host are one watch. */
+function watchOf(recording: Recording, hostOf: HostNames): string {
+  return recording.isRolling ? `folder ${dirname(recording.name)} of ${hostOf(recording)}` : `file ${recording.name}`;
 }
 
 function covers(answered: readonly Interval[], atMs: number): boolean {
@@ -62,7 +62,7 @@ async function* eventsIn(
 
 /** All but the lines of these recordings, which are oldest first. One watch may fill a pause in another. */
 export async function eventsOf(recordings: readonly Recording[], hostOf: HostNames): Promise<RecordedCapture[]> {
-  const watches = Object.values(groupBy(recordings, watchOf));
+  const watches = Object.values(groupBy(recordings, (recording) => watchOf(recording, hostOf)));
   const series = watches.flatMap((watch, rank) =>
     watch.flatMap((recording) =>
       recording.series.map((one) => {
