@@ -29,6 +29,8 @@ export interface LineEvent<Of extends Fact = Fact> {
   readonly details: MemberDetails | null;
   /** The message under which etcd's log sampler counts this line, if it samples it. */
   readonly sampledAs: string | null;
+  /** k3s wrote it about etcd, so it does not show that an etcd process began in this log. */
+  readonly isHearsay: boolean;
 }
 
 /** A line of one of Kubernetes' components that tells something about etcd. */

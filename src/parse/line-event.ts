@@ -32,6 +32,7 @@ export function lineEvent(
     fact: place.text.length > MAX_KEPT_LENGTH ? structuredClone(fact) : fact,
     details,
     sampledAs: isSampled ? record.message : null,
+    isHearsay: record.unit === "k3s",
   };
 }
 

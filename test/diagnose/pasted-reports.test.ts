@@ -55,12 +55,20 @@ describe("what k3s says of its etcd", () => {
     "an alarm outlasts a restart until it is disarmed, whatever etcd's first line is: %#",
     async ([first]) => {
       const lines = [ALARMS[0], first, started(25)];
-      const alarmsIn = async (...more) =>
-        (await reportOnText(...lines, ...more)).incidents.filter(({ cause }) => cause === "no-space");
-      expect(await alarmsIn()).toMatchObject([{ ongoing: true }]);
-      expect(await alarmsIn(k3s(27, "info", "NOSPACE disarmed successfully"))).toMatchObject([{ ongoing: false }]);
+      expect((await reportOnText(...lines)).incidents).toMatchObject([{ cause: "no-space", ongoing: true }]);
+      const disarmed = k3s(27, "info", "NOSPACE disarmed successfully");
+      expect((await reportOnText(...lines, disarmed)).incidents).toMatchObject([{ cause: "no-space", ongoing: false }]);
     },
   );
+
+  test.for([
+    ["k3s.service: Deactivated successfully.", true],
+    ["k3s.service: Succeeded.", true],
+    ["etcd-backup.service: Deactivated successfully.", false],
+  ])("systemd's word of a clean stop is believed of k3s's own unit: %s", async ([said, isStop]) => {
+    const { incidents } = await reportOnText(inJournal("k3s[70]", quiet(0)), inJournal("systemd[1]", said));
+    expect(incidents.map(({ cause }) => cause)).toEqual(isStop ? ["terminated"] : []);
+  });
 
   const unlisted = (second, name) =>
     k3s(
@@ -204,19 +212,22 @@ describe("the size that etcd logs is held against its quota", () => {
     expect(reportOnLines(running(), compacted(300, 3e9)).incidents).toEqual([]);
   });
 
-  test.for([
-    ["with the quota off", -1],
-    ["on a file that may have been defragmented", 1e9],
-  ])("nor after a restart %s", ([, quota]) => {
-    const { incidents } = reportOnLines(
-      start,
-      compacted(300, 9e8),
-      line({ second: 310, msg: "received signal; shutting down", signal: "terminated" }),
-      line({ second: 320, msg: "starting an etcd server", "quota-backend-bytes": quota }),
-      line({ second: 321, msg: "ready to serve client requests" }),
-      quota < 0 ? compacted(600, 9e8) : quiet(600),
-    );
-    expect(incidents.map(({ reason }) => reason)).not.toContain("near-quota");
+  const restarted = (quota) => [
+    line({ second: 310, msg: "received signal; shutting down", signal: "terminated" }),
+    line({ second: 320, msg: "starting an etcd server", "quota-backend-bytes": quota }),
+    line({ second: 321, msg: "ready to serve client requests" }),
+  ];
+  const nearQuota = (...lines) =>
+    reportOnLines(start, compacted(300, 9e8), ...lines).incidents.filter(({ reason }) => reason === "near-quota");
+
+  test("nor after a restart with the quota off", () => {
+    expect(nearQuota(restarted(-1), compacted(600, 9e8))).toEqual([]);
+  });
+
+  test("a size from before a restart stands, and is said to be from then", () => {
+    expect(nearQuota(restarted(1e9))).toMatchObject([
+      { ongoing: true, confidence: "likely", summary: expect.stringMatching(/was at 90%.*before its last start/) },
+    ]);
   });
 });
 
@@ -319,6 +330,25 @@ describe("a removed member that fails to start", () => {
     ["was asked for only in an earlier run", [start(0), askedFor(1, "d4"), start(50)]],
   ])("does not have a member removed that %s", ([, lines]) => {
     expect(commandsOf(reportOnLines(lines, removed(52)))).not.toContain("member remove");
+  });
+
+  test.for([
+    ["all log etcd's default", "http://localhost:2380", "http://192.0.2.3:2380"],
+    ["were given the same", "http://192.0.2.9:2380", "http://192.0.2.9:2380"],
+  ])("is not taken for another member where they %s peer URL", ([, logged, advised]) => {
+    const logFor = (name, id) => [
+      line({ msg: "starting an etcd server", name, "initial-advertise-peer-urls": [logged] }),
+      line({ second: 1, msg: "restarting local member", "local-member-id": id }),
+      line({ second: 1, msg: `${id} switched to configuration voters=(161 178 195)` }),
+      added(1, "a1", "http://192.0.2.3:2380"),
+    ];
+    const folder = folderWith({
+      "cp3.log": logOf([logFor("cp3", "a1"), removed(2)]),
+      "cp2.log": logOf([logFor("cp2", "b2"), line({ second: 2, msg: "ready to serve client requests" })]),
+    });
+    const commands = commandsOf(reportOn([folder]));
+    expect(commands).toContain(`--peer-urls=${advised}`);
+    expect(commands).not.toContain("member remove");
   });
 
   test("is left alone if it runs under its new ID, and the log is an old one", () => {

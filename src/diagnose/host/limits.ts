@@ -17,6 +17,8 @@ interface Level {
   readonly used: number;
   readonly limit: number;
   readonly line: LineRef;
+  /** An earlier process logged it, and the file may have been defragmented between the two. */
+  readonly isBeforeRestart?: boolean;
 }
 
 /** One limit that etcd can run into. */
@@ -65,16 +67,13 @@ const MIN_FREE_BYTES = 256_000_000;
 /** A large disk that is 95% full may have room for years. */
 const AMPLE_FREE_BYTES = 5_000_000_000;
 
-/**
- * etcd logs the size at a start, a compaction and a defragmentation. One at the quota is only near it, as no alarm is
- * known. An earlier process's size says nothing, because the file may have been defragmented between the two.
- */
+/** etcd logs the size at some starts, and at a compaction or a defragmentation. One at the quota is only near it, as no alarm is known. */
 function loggedLevels({ streams, runs, quotaBytes }: Member): Level[] {
-  const sinceMs = runs.at(-1)?.first.atMs ?? 0;
-  const database = streams.findLast(({ database }) => database && database.atMs >= sinceMs)?.database;
+  const database = streams.findLast((stream) => stream.database)?.database;
   if (!database || !quotaBytes) return [];
   const { atMs, sizeBytes, line } = database;
-  return [{ atMs, used: Math.min(sizeBytes, quotaBytes - 1), limit: quotaBytes, line }];
+  const isBeforeRestart = runs.some(({ first }) => first.atMs > atMs);
+  return [{ atMs, used: Math.min(sizeBytes, quotaBytes - 1), limit: quotaBytes, line, isBeforeRestart }];
 }
 
 function databaseLevels(member: Member): Level[] {
@@ -108,8 +107,12 @@ const LIMITS: readonly Limit[] = [
     isShared: true,
     rateSamples: RECENT_SAMPLES,
     isNear: ({ used, limit }, leftMs) => used < limit && isNearQuota(used / limit, leftMs),
-    words: ({ used, limit }) =>
-      `database is at ${formatPercent(used / limit)} of its ${formatBytes(limit)} quota, where writes stop`,
+    words({ used, limit, isBeforeRestart }) {
+      const share = `${formatPercent(used / limit)} of its ${formatBytes(limit)} quota, where writes stop`;
+      return isBeforeRestart
+        ? `database was at ${share}, before its last start, and no size has been logged since`
+        : `database is at ${share}`;
+    },
     more: defragInWords,
     remedy: () => ({ for: "no-space", stage: "near" }),
   },
@@ -203,7 +206,7 @@ function nearLimit({ history, members }: Cluster, member: Member, limit: Limit):
       const words = `${member.label}'s ${limit.words(ongoing ? latest : last)}`;
       return {
         severity: "warning",
-        confidence: "certain",
+        confidence: last.isBeforeRestart ? "likely" : "certain",
         reason: limit.reason,
         variant: limit.variant ?? limit.reason,
         subject: subjectOf(member),

@@ -26,6 +26,14 @@ export const supervisorRows: readonly MessageRow[] = [
     details: unitOf,
   },
   {
+    patterns: [/^Deactivated successfully/, /^Succeeded\./],
+    // The unit of a backup job says the same, and an etcd of its own logs its stop.
+    when: /\bk3s\.service\b/,
+    meaning: "systemd saw k3s stop cleanly, and its etcd with it.",
+    examples: ["Deactivated successfully.", "Succeeded."].map((msg) => ({ msg, unit: "k3s.service" })),
+    fact: () => ({ kind: "stop", how: "signal", signal: "SIGTERM" }),
+  },
+  {
     patterns: [/^Failed with result 'oom-kill'/],
     meaning: "The kernel killed etcd for lack of memory.",
     examples: ["Failed with result 'oom-kill'."],

@@ -91,11 +91,17 @@ export class OtherLines {
     state.sawOtherProgram ||= suggestsOtherProgram(text);
     const said = readSupervisorLine(text);
     noteOtherLine(state.complaints, text, said?.record);
-    const row = said && k3sRowOf(said.record);
-    // A line that only ends trouble says nothing by itself.
-    if (row && !this.giveToMember(line, said) && (row.signal || state.awaitingMember.length > 0))
-      state.awaitingMember = [...state.awaitingMember, structuredClone({ ...line, text })].slice(-MAX_AWAITING);
+    if (said) this.readK3sLine({ ...line, text }, said);
     state.isSharedLog ||= isAnotherProgramsEntry(text);
+  }
+
+  private readK3sLine(line: Line, said: HostLine): void {
+    const { state } = this;
+    const row = k3sRowOf(said.record);
+    if (!row || this.giveToMember(line, said)) return;
+    // A line that only ends trouble says nothing by itself.
+    if (row.signal || state.awaitingMember.length > 0)
+      state.awaitingMember = [...state.awaitingMember, structuredClone(line)].slice(-MAX_AWAITING);
   }
 
   /** What k3s says of etcd goes with that etcd's own lines, and never makes a member. False if there is none yet. */

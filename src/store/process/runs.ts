@@ -30,6 +30,8 @@ export interface Run {
   /** Its start was logged. If not, the log begins in the middle of it. */
   readonly sawStart: boolean;
   readonly first: Moment;
+  /** It has only what k3s said of etcd, and gives way to the run that etcd's own first line begins. */
+  readonly isHearsay: boolean;
   sawBanner: boolean;
   sawId: boolean;
   /** It has lines below the level of a warning. Raft's are, so without any the log does not tell who leads. */
@@ -93,7 +95,7 @@ function gravityOf(run: Run, all: readonly Run[]): number {
   return (isFailure(run.end) ? 2 : run.end ? 0 : 1) + (isFirst ? 3 : 0);
 }
 
-function beginRun(runs: Runs, { atMs, line }: LineEvent, sawStart: boolean): Run {
+function beginRun(runs: Runs, { atMs, line, isHearsay }: LineEvent, sawStart: boolean): Run {
   const previous = runs.list.at(-1);
   if (previous && (atMs - previous.lastMs < PREAMBLE_MS || previous.lastMs === NO_TIME)) {
     if (previous.surelyLastMs === null) runs.list.pop();
@@ -105,6 +107,7 @@ function beginRun(runs: Runs, { atMs, line }: LineEvent, sawStart: boolean): Run
   const run: Run = {
     sawStart,
     first: { atMs, line },
+    isHearsay,
     sawBanner: false,
     sawId: false,
     hasInfoLines: false,
@@ -161,6 +164,7 @@ const FACTS_OF_AN_END: readonly Fact["kind"][] = ["other", "signal", "blocked", 
 
 /** The run that a line belongs to, and whether the line starts it. */
 export function placeInRun(runs: Runs, event: LineEvent): { readonly run: Run; readonly isStart: boolean } {
+  if (runs.list.at(-1)?.isHearsay && !event.isHearsay) runs.list.pop();
   const current = runs.list.at(-1);
   const { fact, atMs, line } = event;
   const isStart = (fact.kind === "start" || fact.kind === "fatal") && isNewProcess(current, event);

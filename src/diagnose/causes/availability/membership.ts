@@ -92,12 +92,13 @@ function refusedChange({ member, signal, count }: Occurrence): Account {
 }
 
 /** k3s asks every 5 s, and a reset of the cluster mends the address within a few tries. */
-function unlistedAddress({ member, signal, logged, count, ongoing: isRecent }: Occurrence): Account | null {
+function unlistedAddress(found: Occurrence): Account | null {
+  const { member, signal, logged, count } = found;
   const { isCleared, lastMs } = logged.at(-1)?.signal ?? signal;
   const hasStartedSince = member.runs.some(
     (run) => run.first.atMs > lastMs && run.lastMs - (run.servingMs ?? run.lastMs) >= SETTLING_MS,
   );
-  const ongoing = isRecent && !isCleared && !hasStartedSince;
+  const ongoing = found.ongoing && !isCleared && !hasStartedSince;
   if (count < MIN_REFUSALS && !ongoing) return null;
   const { name = "", listed = "" } = signal.fields;
   const entries = listed.split(" ");
