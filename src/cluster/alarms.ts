@@ -12,6 +12,7 @@ import type { Series } from "../store/samples.ts";
 import { burstsOf, stepAt } from "../store/selectors/kubernetes.ts";
 import type { Member } from "../store/selectors/members.ts";
 import { isAtQuota, readingsOf } from "../store/selectors/metrics.ts";
+import { signalsOf } from "../store/selectors/signals.ts";
 import type { Signal } from "../store/signals.ts";
 import { MINUTE_MS } from "../text/format.ts";
 import { SAME_MOMENT_MS } from "./margins.ts";
@@ -43,10 +44,6 @@ const SIGNALS = { NOSPACE: "no-space", CORRUPT: "corruption" } as const;
 
 /** The apiserver writes a lease every 10 s, so it meets a full etcd several times in this long. */
 export const KUBERNETES_QUIET_MS = MINUTE_MS;
-
-function signalsOf(member: Member, type: AlarmType): Signal[] {
-  return member.streams.flatMap(({ signals }) => signals.filter(({ id }) => id === SIGNALS[type]));
-}
 
 function isFromStart({ runs }: Member, { lastMs }: Signal): boolean {
   const run = runs.findLast(({ first }) => first.atMs <= lastMs);
@@ -153,7 +150,7 @@ function firstWriteAfter(
 }
 
 function alarmsOfType(type: AlarmType, members: readonly Member[], logs: readonly ComponentLog[]): Alarm[] {
-  const logged = members.flatMap((member) => signalsOf(member, type).map((signal) => ({ member, signal })));
+  const logged = members.flatMap((member) => signalsOf(member, SIGNALS[type]).map((signal) => ({ member, signal })));
   const disarmsMs = logged.flatMap(({ member, signal }) =>
     signal.isCleared && !isFromStart(member, signal) ? signal.lastMs : [],
   );
@@ -177,7 +174,7 @@ function alarmsOfType(type: AlarmType, members: readonly Member[], logs: readonl
   const lasting = (sighting: Sighting): Interval => ({ startMs: sighting.startMs, endMs: goneMs(sighting) });
   // A member that is starting goes through alarms that came and went before. They are news only if nothing else tells of them.
   const wasLeftStanding = (member: Member, { lastMs }: Signal): boolean =>
-    signalsOf(member, type).findLast((own) => own.lastMs - lastMs < MINUTE_MS && isFromStart(member, own))
+    signalsOf(member, SIGNALS[type]).findLast((own) => own.lastMs - lastMs < MINUTE_MS && isFromStart(member, own))
       ?.isCleared === false;
   const replayed = logged
     .filter(({ member, signal }) =>

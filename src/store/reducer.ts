@@ -103,6 +103,11 @@ function reduceRaftLine(stream: Stream, run: Run, event: LineEvent<RaftFact>): H
   return { event: "leader-elected", id, term, isPlanned, isSelf: id === stream.id, isFirst: previous === null };
 }
 
+/** When the process began to serve, or else when it started. */
+function phaseMsOf(run: Run): number {
+  return run.servingMs ?? run.first.atMs;
+}
+
 function reduceFact(
   stream: Stream,
   run: Run,
@@ -117,7 +122,7 @@ function reduceFact(
       if (counts) addToOverview(stream.overview, atMs, fact.durationMs, request !== null);
       if (request && run.end?.how === "signal") request.wasCutByStop = true;
       if (request) observer?.request(stream, request);
-      return clearAlarmsAfterPut(stream.signals, withFact(event, fact), run.servingMs ?? run.first.atMs);
+      return clearAlarmsAfterPut(stream.signals, withFact(event, fact), phaseMsOf(run));
     }
     case "fsync":
     case "read-loop":
@@ -180,7 +185,7 @@ function reduceFact(
           stream.maintenance.filter(({ job }) => job === "defrag"),
           atMs,
         );
-      const signal = reduceSignal(stream.signals, withFact(event, fact), run.servingMs ?? run.first.atMs);
+      const signal = reduceSignal(stream.signals, withFact(event, fact), phaseMsOf(run));
       return (
         signal && {
           event: signal.isCleared ? "alarm-cleared" : "signal",
@@ -190,7 +195,7 @@ function reduceFact(
       );
     }
     case "all-clear":
-      return clearSignals(stream.signals, fact.ids, event, run.servingMs ?? run.first.atMs);
+      return clearSignals(stream.signals, fact.ids, event, phaseMsOf(run));
     case "other":
       return null;
   }

@@ -6,6 +6,7 @@ import { type Cluster, subjectById } from "../../diagnose/cluster.ts";
 import { everyOther, peerUrlOf } from "../../diagnose/members/addresses.ts";
 import type { Subject } from "../../diagnose/types.ts";
 import { wasServing } from "../../store/process/runs.ts";
+import { signalsOf } from "../../store/selectors/signals.ts";
 import type { Steps } from "../advisers.ts";
 import { listMembers } from "../checks.ts";
 import { replaceMember } from "../replace.ts";
@@ -15,8 +16,7 @@ import type { Failure } from "./failure.ts";
 /** The member that the peers have asked for at this one's address, in the run that failed last. */
 function expectedInItsPlace({ cluster, subject: { member } }: Failure): Subject | null {
   const sinceMs = member?.runs.at(-1)?.first.atMs ?? 0;
-  const signals = member?.streams.flatMap((stream) => stream.signals) ?? [];
-  const mismatch = signals.findLast((signal) => signal.id === "id-mismatch" && signal.lastMs >= sinceMs);
+  const mismatch = signalsOf(member, "id-mismatch").findLast(({ lastMs }) => lastMs >= sinceMs);
   const id = mismatch?.fields.expected ?? "";
   return /^[0-9a-f]{1,16}$/.test(id) ? subjectById(cluster, id) : null;
 }
@@ -39,15 +39,12 @@ function successorOf(failure: Failure): Subject | null {
 }
 
 /** The peers may take the removed member's own answers for its successor's, so only a later sign of life counts. */
-function hasRun({ cluster: { history, members }, subject }: Failure, { id, member }: Subject): boolean {
-  const activeMs = members.flatMap(({ streams }) =>
-    streams.flatMap(({ peers }) => peers.activeSinceMs.get(id ?? "") ?? []),
-  );
-  const servedMs = historyOfMember(history, id)?.spans.flatMap(({ condition, aliveMs }) =>
-    condition === "serving" ? aliveMs : [],
-  );
-  const lastMs = subject.member?.lastMs ?? 0;
-  return !!member?.runs.some(wasServing) || Math.max(...activeMs, ...(servedMs ?? [])) > lastMs + SAME_MOMENT_MS;
+function hasRun({ cluster, subject }: Failure, { id, member }: Subject): boolean {
+  const history = historyOfMember(cluster.history, id);
+  const answeredMs = history?.views.returnsMs ?? [];
+  const servedMs = history?.spans.flatMap(({ condition, aliveMs }) => (condition === "serving" ? aliveMs : [])) ?? [];
+  const afterMs = (subject.member?.lastMs ?? 0) + SAME_MOMENT_MS;
+  return !!member?.runs.some(wasServing) || [...answeredMs, ...servedMs].some((atMs) => atMs > afterMs);
 }
 
 export function removedMember(failure: Failure): Steps {

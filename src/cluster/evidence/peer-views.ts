@@ -4,6 +4,7 @@ import { countBy, groupBy, memoize } from "es-toolkit";
 import type { LineRef } from "../../parse/events.ts";
 import { PEER_SILENCE_MS, type PeerOutage } from "../../store/raft/peers.ts";
 import { leaderTermsOf, type Member } from "../../store/selectors/members.ts";
+import { signalsOf } from "../../store/selectors/signals.ts";
 import { hasNoProcess, type MemberSpan } from "../condition.ts";
 import {
   ELECTION_MS,
@@ -191,15 +192,13 @@ const CAMPAIGN_GAP_MS = 20_000;
 const MIN_CAMPAIGNS = 4;
 
 function campaignReports({ member: observer }: Observer): PeerReport[] {
-  return observer.streams
-    .flatMap(({ signals }) => signals)
-    .flatMap(({ id, peer, startMs, lastMs, count, lines }) => {
-      const lengthMs = lastMs - startMs;
-      const isSteady = count >= MIN_CAMPAIGNS && lengthMs >= READ_TIMEOUT_MS && lengthMs <= count * CAMPAIGN_GAP_MS;
-      if (id !== "peer-campaign" || peer === null || !isSteady) return [];
-      const times = { startMs, endMs: lastMs + CAMPAIGN_GAP_MS, seenMs: lastMs };
-      return { ...times, peer, observer, kind: "campaigning", isDoubtful: false, outage: null, lines } as const;
-    });
+  return signalsOf(observer, "peer-campaign").flatMap(({ peer, startMs, lastMs, count, lines }) => {
+    const lengthMs = lastMs - startMs;
+    const isSteady = count >= MIN_CAMPAIGNS && lengthMs >= READ_TIMEOUT_MS && lengthMs <= count * CAMPAIGN_GAP_MS;
+    if (peer === null || !isSteady) return [];
+    const times = { startMs, endMs: lastMs + CAMPAIGN_GAP_MS, seenMs: lastMs };
+    return { ...times, peer, observer, kind: "campaigning", isDoubtful: false, outage: null, lines } as const;
+  });
 }
 
 /**

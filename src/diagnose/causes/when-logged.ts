@@ -3,6 +3,7 @@ import { spansLog } from "../../cluster/evidence/peer-views.ts";
 import { groupByTime } from "../../cluster/spans.ts";
 import type { SignalName } from "../../parse/facts.ts";
 import type { Member } from "../../store/selectors/members.ts";
+import { signalsOf } from "../../store/selectors/signals.ts";
 import type { Signal } from "../../store/signals.ts";
 import { MINUTE_MS } from "../../text/format.ts";
 import { type Cluster, subjectById } from "../cluster.ts";
@@ -82,16 +83,10 @@ function draftOf(cluster: Cluster, rule: SignalRule, logged: readonly MemberSign
     : [];
 }
 
-function signalsOf({ members }: Pick<Cluster, "members">, id: SignalName): MemberSignal[] {
-  return members.flatMap((member) =>
-    member.streams.flatMap(({ signals }) => signals.flatMap((signal) => (signal.id === id ? { member, signal } : []))),
-  );
-}
-
 /** A `detect` for trouble that etcd names outright, in the message rows that have this `signal`. */
 export function whenLogged(id: SignalName, rule: SignalRule): (cluster: Cluster) => Draft[] {
   return (cluster) => {
-    const all = signalsOf(cluster, id);
+    const all = cluster.members.flatMap((member) => signalsOf(member, id).map((signal) => ({ member, signal })));
     const groups = groupBy(all, ({ member, signal }) => (rule.isPerMember ? `${member.key} ${signal.subject}` : id));
     return Object.values(groups).flatMap((alike) =>
       groupByTime(

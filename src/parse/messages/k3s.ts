@@ -1,5 +1,4 @@
 import type { SignalName } from "../facts.ts";
-import type { LogRecord } from "../formats/record.ts";
 import type { MessageRow } from "./row.ts";
 
 function alarmRow(name: string, signal: SignalName): MessageRow {
@@ -48,9 +47,3 @@ export const k3sRows: readonly MessageRow[] = [
     isWarning: true,
   },
 ];
-
-export function k3sRowOf({ message }: LogRecord): MessageRow | undefined {
-  return k3sRows.find(
-    ({ patterns = [], when }) => when?.test(message) !== false && patterns.some((one) => one.test(message)),
-  );
-}

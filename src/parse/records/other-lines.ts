@@ -5,8 +5,8 @@ import type { GapEvent } from "../events.ts";
 import type { LogRecord } from "../formats/record.ts";
 import type { KubernetesReader } from "../kubernetes/reader.ts";
 import type { Line } from "../lines/line.ts";
-import { type Reading, readMessage } from "../messages/index.ts";
-import { k3sRowOf } from "../messages/k3s.ts";
+import { findRow, type Reading, readMessage } from "../messages/index.ts";
+import { k3sRows } from "../messages/k3s.ts";
 import { lineTime, newStreamClock } from "../time/line-time.ts";
 import {
   type HostLine,
@@ -97,8 +97,8 @@ export class OtherLines {
 
   private readK3sLine(line: Line, said: HostLine): void {
     const { state } = this;
-    const row = k3sRowOf(said.record);
-    if (!row || this.giveToMember(line, said)) return;
+    const [row] = findRow(said.record.message, said.record.message) ?? [];
+    if (!row || !k3sRows.includes(row) || this.giveToMember(line, said)) return;
     // A line that only ends trouble says nothing by itself.
     if (row.signal || state.awaitingMember.length > 0)
       state.awaitingMember = [...state.awaitingMember, structuredClone(line)].slice(-MAX_AWAITING);

@@ -147,12 +147,14 @@ export class RecordingBuilder {
     const key = seriesKeyOf(entry);
     const earlier = this.series.get(key);
     if (!earlier && this.series.size >= MAX_LOGS) throw new Error("one probe too many");
-    const { answered = [], lastText = "", isFailing = false } = earlier ?? {};
+    const answered = earlier?.answered ?? [];
     if ("text" in reply) {
-      const goesOn = !isFailing && atMs - (answered.at(-1)?.endMs ?? NO_TIME) <= MAX_REPLY_PAUSE_MS;
-      answered.push({ startMs: (goesOn && answered.pop()?.startMs) || atMs, endMs: atMs });
-      this.series.set(key, { probe, stream, answered, isFailing: false, lastText: reply.text });
-    } else this.series.set(key, { probe, stream, answered, isFailing: true, lastText });
+      const open = earlier?.isFailing ? undefined : answered.at(-1);
+      if (open && atMs - open.endMs <= MAX_REPLY_PAUSE_MS) answered[answered.length - 1] = { ...open, endMs: atMs };
+      else answered.push({ startMs: atMs, endMs: atMs });
+    }
+    const lastText = "text" in reply ? reply.text : (earlier?.lastText ?? "");
+    this.series.set(key, { probe, stream, answered, isFailing: "problem" in reply, lastText });
     this.addEvent({ ...entry, type: "probe" });
   }
 

@@ -1,5 +1,6 @@
 import { isWithin } from "../../../cluster/spans.ts";
 import type { Member } from "../../../store/selectors/members.ts";
+import { signalsOf } from "../../../store/selectors/signals.ts";
 import { listInWords } from "../../../text/format.ts";
 import { type Cluster, subjectById, subjectOf } from "../../cluster.ts";
 import type { Draft } from "../../types.ts";
@@ -49,9 +50,9 @@ export function forcedClusters(cluster: Cluster): Draft[] {
         .filter(({ atMs }) => isWithin(atMs, forced.atMs, run.servingMs ?? run.lastMs));
       if (removals.length === 0) return [];
       const dropped = [...new Set(removals.map(({ id }) => id))].map((id) => subjectById(cluster, id));
-      const callers = member.streams
-        .flatMap(({ signals }) => signals)
-        .flatMap(({ id, peer, lastMs }) => (id === "removed-peer" && lastMs >= forced.atMs ? [peer] : []));
+      const callers = signalsOf(member, "removed-peer").flatMap(({ peer, lastMs }) =>
+        lastMs >= forced.atMs ? [peer] : [],
+      );
       const living = dropped.filter(
         (other) =>
           callers.includes(other.id) ||

@@ -2,6 +2,7 @@ import { groupBy, maxBy } from "es-toolkit";
 import { type Alarm, isFromFailedStart } from "../../../cluster/alarms.ts";
 import { isWithin } from "../../../cluster/spans.ts";
 import type { Member } from "../../../store/selectors/members.ts";
+import { signalsOf } from "../../../store/selectors/signals.ts";
 import { listInWords } from "../../../text/format.ts";
 import { type Cluster, subjectById, subjectOf } from "../../cluster.ts";
 import type { Draft, Subject } from "../../types.ts";
@@ -95,9 +96,7 @@ function underAlarm(cluster: Cluster, alarm: Alarm): Draft {
 
 /** A member that failed its check of hashes at a start is sound again once it serves. */
 function failedStarts(cluster: Cluster, member: Member): Draft[] {
-  const signals = member.streams
-    .flatMap((stream) => stream.signals)
-    .filter((signal) => signal.id === "corruption" && isFromFailedStart(member, signal));
+  const signals = signalsOf(member, "corruption").filter((signal) => isFromFailedStart(member, signal));
   const backMs = (failedMs: number): number | undefined =>
     member.runs.find(({ first, servingMs }) => first.atMs > failedMs && servingMs !== null)?.servingMs ?? undefined;
   return Object.values(groupBy(signals, ({ lastMs }) => String(backMs(lastMs)))).map((alike) => {

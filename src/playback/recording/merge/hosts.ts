@@ -24,17 +24,13 @@ function nodesIn({ logs }: Recording): string[] {
   return [...new Set(logs.flatMap(({ log: { stream } }) => (stream.host === null ? (stream.origin ?? []) : [])))];
 }
 
-function membersIn({ series }: Recording): string[] {
-  return series.flatMap(({ probe, stream, lastText }) => {
+/** What only a recording from the same host would have too. */
+function marksOf(recording: Recording, joints: ReadonlySet<number | null>): string[] {
+  const members = recording.series.flatMap(({ probe, stream, lastText }) => {
     const isOwn = probe === "metrics" && stream.host === null && LOOPBACK_URL.test(stream.key);
     const id = isOwn && parseMetrics(lastText)?.id;
     return id ? `member ${id} at ${stream.key}` : [];
   });
-}
-
-/** What only a recording from the same host would have too. */
-function marksOf(recording: Recording, joints: ReadonlySet<number | null>): string[] {
-  const members = membersIn(recording);
   const ends = [recording.continuesMs, recording.endMs].filter((atMs) => atMs !== null && joints.has(atMs));
   return [...members, ...nodesIn(recording).map((node) => `node ${node}`), ...ends.map((atMs) => `joint ${atMs}`)];
 }

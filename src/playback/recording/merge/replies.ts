@@ -1,30 +1,25 @@
 /** Two watches that ran at once measured the same things, and each measurement must count once. */
 
 import { dirname } from "node:path";
-import { groupBy, minBy, uniq } from "es-toolkit";
-import { countUpTo, groupByTime, type Interval } from "../../../cluster/spans.ts";
+import { groupBy, identity, mapValues, minBy, uniq } from "es-toolkit";
+import { groupByTime, type Interval, indexByTime } from "../../../cluster/spans.ts";
 import { parseDataReading } from "../../../probes/data/reading.ts";
 import type { ReplyEvent } from "../../../probes/index.ts";
 import { type Recording, seriesKeyOf } from "../builder.ts";
+import { parserFor } from "../parser-for.ts";
 import { type PlayedEvent, timeOf } from "../played.ts";
 import { eventTrack, type RecordedCapture } from "../track.ts";
 import type { HostNames } from "./hosts.ts";
-import { eventOnHost, probeOnHost } from "./on-host.ts";
+import { probeOnHost } from "./on-host.ts";
 
-/** When one recording was answered about one thing. A watch that began earlier has a lower `rank`. */
-interface Answers {
+/** A time in which one watch was answered about one thing. A watch that began earlier has a lower `rank`. */
+interface Answered extends Interval {
   readonly rank: number;
-  readonly answered: readonly Interval[];
 }
 
 /** A folder's rolling files from one host are one watch. */
 function watchOf(recording: Recording, hostOf: HostNames): string {
   return recording.isRolling ? `folder ${dirname(recording.name)} of ${hostOf(recording)}` : `file ${recording.name}`;
-}
-
-function covers(answered: readonly Interval[], atMs: number): boolean {
-  const last = answered[countUpTo(answered, atMs, ({ startMs }) => startMs) - 1];
-  return !!last && atMs <= last.endMs;
 }
 
 /** A walk through the database is made on request, so the other watch may not have made one. */
@@ -34,9 +29,13 @@ function holdsWalk({ probe, reply }: ReplyEvent<string>): boolean {
 }
 
 /** Where both are answered, the watch that began first is believed. One that alone gets no answer has a fault of its own. */
-function isRepeat(event: ReplyEvent<string>, rank: number, all: readonly Answers[]): boolean {
-  const outranks = (other: Answers): boolean => ("text" in event.reply ? other.rank < rank : other.rank !== rank);
-  return all.some((other) => outranks(other) && covers(other.answered, event.atMs)) && !holdsWalk(event);
+function isRepeat(event: ReplyEvent<string>, rank: number, meanwhile: readonly Answered[]): boolean {
+  const outranks = (other: Answered): boolean => ("text" in event.reply ? other.rank < rank : other.rank !== rank);
+  return meanwhile.some(outranks) && !holdsWalk(event);
+}
+
+function onItsHost(recording: Recording, hostOf: HostNames): RecordedCapture {
+  return { ...recording.events, recordedOn: hostOf(recording) };
 }
 
 /** Each watch has a steady clock of its own, so all of those are made to count from `originMs`. */
@@ -46,17 +45,18 @@ async function* eventsIn(
   originMs: number,
 ): AsyncGenerator<PlayedEvent, undefined> {
   for (const recording of recordings) {
-    const host = hostOf(recording);
+    const parsed: PlayedEvent[] = [];
+    const parser = parserFor(onItsHost(recording, hostOf), (event) => parsed.push(event), null);
     let offsetMs: number | undefined;
-    for await (const chunk of recording.events.chunks(0))
-      for (const line of chunk.toString().split("\n").slice(0, -1)) {
-        const stored: PlayedEvent = JSON.parse(line);
-        const event = host ? eventOnHost(stored, host) : stored;
+    for await (const chunk of recording.events.chunks(0)) {
+      parser.write(chunk);
+      for (const event of parsed.splice(0)) {
         if ("reply" in event) {
           offsetMs ??= Math.round(event.atMs - originMs - event.steadyMs);
           yield { ...event, steadyMs: event.steadyMs + offsetMs };
         } else yield event;
       }
+    }
   }
 }
 
@@ -67,15 +67,21 @@ export async function eventsOf(recordings: readonly Recording[], hostOf: HostNam
     watch.flatMap((recording) =>
       recording.series.map((one) => {
         const key = seriesKeyOf({ ...one, stream: probeOnHost(one, hostOf(recording)) });
-        return { key, rank, answered: one.answered, recording };
+        return { key, rank, recording, answered: one.answered.map((time): Answered => ({ ...time, rank })) };
       }),
     ),
   );
   const answers = groupBy(series, ({ key }) => key);
   const atOnce = Object.values(answers).flatMap((all) => groupByTime(all, ({ recording }) => recording, 0));
   if (atOnce.every(({ items }) => uniq(items.map(({ rank }) => rank)).length === 1))
-    return recordings.map((recording) => ({ ...recording.events, recordedOn: hostOf(recording) }));
+    return recordings.map((recording) => onItsHost(recording, hostOf));
 
+  const answeredIn = mapValues(answers, (all) =>
+    indexByTime(
+      all.flatMap(({ answered }) => answered),
+      identity,
+    ),
+  );
   const track = eventTrack("the watches together");
   const readers = await Promise.all(
     watches.map(async (watch, rank) => {
@@ -87,7 +93,8 @@ export async function eventsOf(recordings: readonly Recording[], hostOf: HostNam
     const first = minBy(readers, ({ next }) => (next ? timeOf(next) : Number.POSITIVE_INFINITY));
     if (!first?.next) return [track.capture()];
     const { next: event, rank } = first;
-    if (!("reply" in event && isRepeat(event, rank, answers[seriesKeyOf(event)] ?? []))) track.add(event);
+    const moment = { startMs: timeOf(event), endMs: timeOf(event) };
+    if (!("reply" in event && isRepeat(event, rank, answeredIn[seriesKeyOf(event)]?.(moment) ?? []))) track.add(event);
     first.next = (await first.events.next()).value;
   }
 }
