@@ -68,6 +68,7 @@ describe("what k3s says of its etcd", () => {
   ])("systemd's word of a clean stop is believed of k3s's own unit: %s", async ([said, isStop]) => {
     const { incidents } = await reportOnText(inJournal("k3s[70]", quiet(0)), inJournal("systemd[1]", said));
     expect(incidents.map(({ cause }) => cause)).toEqual(isStop ? ["terminated"] : []);
+    expect(incidents.map(({ summary }) => summary).join()).not.toContain("SIG");
   });
 
   const unlisted = (second, name) =>
@@ -98,7 +99,9 @@ describe("what k3s says of its etcd", () => {
   ])("that is over once %s", async ([, lines]) => {
     const refusals = [10, 15, 20].map((second) => unlisted(second, "cp1-aa"));
     const { incidents } = await reportOnText(running(), refusals, ...lines);
-    expect(incidents.find(({ cause }) => cause === "membership")).toMatchObject({ ongoing: false });
+    const incident = incidents.find(({ cause }) => cause === "membership");
+    expect(incident).toMatchObject({ ongoing: false });
+    expect(incident.nextSteps).toEqual([expect.stringMatching(/leave the address of .* as it is now/)]);
   });
 
   test("one such line in a reset that went on is no incident", async () => {

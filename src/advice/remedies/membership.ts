@@ -1,6 +1,7 @@
 import { everyMember } from "../../diagnose/members/addresses.ts";
 import type { MembershipRemedy } from "../../diagnose/remedies/remedy.ts";
-import type { Advisers } from "../advisers.ts";
+import type { Subject } from "../../diagnose/types.ts";
+import type { Advisers, Steps } from "../advisers.ts";
 import { checkMembers, listMembers, readAllLogs, readLogOf, tryPeerPort } from "../checks.ts";
 import { eachMember, onEach } from "../client.ts";
 import { blameUpgrade } from "../known-faults.ts";
@@ -11,18 +12,8 @@ const KEEP_BOTH = read(
   "Leave both clusters' data alone until you know what the other one is. If its address now belongs to another cluster, correct the member list. If its data is not wanted, replace it as docs/recovery.md describes.",
 );
 
-export const MEMBERSHIP: Advisers<MembershipRemedy> = {
-  "id-mismatch": ({ subject }, { cluster }) => [
-    listMembers(
-      cluster,
-      subject,
-      `compare the ID listed for the peer URL of ${subject.label} with its own${subject.id ? `, ${subject.id}` : ""}.`,
-    ),
-    read(
-      "If they differ, it has the wrong data folder. Mount the right one if that exists. If not, the member must be replaced, as docs/recovery.md describes.",
-    ),
-  ],
-  "unlisted-address": ({ subject, listedUrl }) => [
+function mendAddress(subject: Subject, listedUrl: string | null): Steps {
+  return [
     listedUrl
       ? change(
           `Give ${subject.label} the address in ${listedUrl} back, and restart k3s. If the host still has that among its addresses, name it as node-ip in /etc/rancher/k3s/config.yaml.`,
@@ -35,7 +26,28 @@ export const MEMBERSHIP: Advisers<MembershipRemedy> = {
     avoid(
       "Do not reset the cluster while other servers run: that drops them, and writes that only they hold are lost.",
     ),
+  ];
+}
+
+export const MEMBERSHIP: Advisers<MembershipRemedy> = {
+  "id-mismatch": ({ subject }, { cluster }) => [
+    listMembers(
+      cluster,
+      subject,
+      `compare the ID listed for the peer URL of ${subject.label} with its own${subject.id ? `, ${subject.id}` : ""}.`,
+    ),
+    read(
+      "If they differ, it has the wrong data folder. Mount the right one if that exists. If not, the member must be replaced, as docs/recovery.md describes.",
+    ),
   ],
+  "unlisted-address": ({ subject, listedUrl }, { ongoing }) =>
+    ongoing
+      ? mendAddress(subject, listedUrl)
+      : [
+          read(
+            `k3s no longer logs this, so leave the address of ${subject.label} as it is now. If it changed by itself, give the host a fixed one.`,
+          ),
+        ],
   "unknown-peer": ({ subject }, { cluster, deployment }) => [
     listMembers(cluster, subject, "see which members the cluster has, and compare that with this member's own list."),
     blameUpgrade(deployment.version),

@@ -31,7 +31,7 @@ export const supervisorRows: readonly MessageRow[] = [
     when: /\bk3s\.service\b/,
     meaning: "systemd saw k3s stop cleanly, and its etcd with it.",
     examples: ["Deactivated successfully.", "Succeeded."].map((msg) => ({ msg, unit: "k3s.service" })),
-    fact: () => ({ kind: "stop", how: "signal", signal: "SIGTERM" }),
+    fact: () => ({ kind: "stop", how: "closed", signal: null }),
   },
   {
     patterns: [/^Failed with result 'oom-kill'/],
