@@ -6,7 +6,7 @@ import { isNearQuota } from "../../store/data/growth.ts";
 import type { Series } from "../../store/samples.ts";
 import type { Member } from "../../store/selectors/members.ts";
 import { isAtQuota, readingsOf } from "../../store/selectors/metrics.ts";
-import { formatBytes, formatPercent, formatSpan, HOUR_MS, MINUTE_MS, SECOND_MS } from "../../text/format.ts";
+import { formatBytes, formatSpan, HOUR_MS, MINUTE_MS, percentOf, SECOND_MS } from "../../text/format.ts";
 import { type Cluster, subjectOf } from "../cluster.ts";
 import { failureOf } from "../remedies/failure.ts";
 import type { Remedy } from "../remedies/remedy.ts";
@@ -108,7 +108,7 @@ const LIMITS: readonly Limit[] = [
     rateSamples: RECENT_SAMPLES,
     isNear: ({ used, limit }, leftMs) => used < limit && isNearQuota(used / limit, leftMs),
     words({ used, limit, isBeforeRestart }) {
-      const share = `${formatPercent(used / limit)} of its ${formatBytes(limit)} quota, where writes stop`;
+      const share = `${percentOf(used / limit)} of its ${formatBytes(limit)} quota, where writes stop`;
       return isBeforeRestart
         ? `database was at ${share}, before its last start, and no size has been logged since`
         : `database is at ${share}`;
